@@ -1,0 +1,48 @@
+import { gunzipSync } from 'node:zlib';
+import type { Attributes } from '../../rules/features.ts';
+import type { Host } from '../host.ts';
+import { HostMemo } from './host-memo.ts';
+
+const configs = new HostMemo<Attributes | undefined>();
+
+/** The options set in the running kernel, without `CONFIG_`. Undefined if the host keeps no copy of them. */
+export function readKernelConfig(host: Host, release: string | undefined): Promise<Attributes | undefined> {
+  return configs.get(host, release ?? '', async () => {
+    let failure: Error | undefined;
+    for (const path of placesToLook(release)) {
+      try {
+        const bytes = await host.bytes(path);
+        if (bytes) return parse((path.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString());
+      } catch (error) {
+        failure ??= new Error(`${path}: ${(error as Error).message}`, { cause: error });
+      }
+    }
+    if (failure) throw failure;
+    return undefined;
+  });
+}
+
+/** In NFD's order. */
+function placesToLook(release: string | undefined): string[] {
+  if (!release) return ['/proc/config.gz', '/usr/src/linux/.config'];
+  return [
+    '/proc/config.gz',
+    `/usr/src/linux-${release}/.config`,
+    `/usr/src/linux-rt-${release}/.config`,
+    '/usr/src/linux/.config',
+    `/usr/lib/modules/${release}/config`,
+    `/usr/lib/ostree-boot/config-${release}`,
+    `/usr/lib/kernel/config-${release}`,
+    `/usr/src/linux-headers-${release}/.config`,
+    `/lib/modules/${release}/build/.config`,
+    `/usr/src/linux-rt-headers-${release}/.config`,
+    `/boot/config-${release}`,
+  ];
+}
+
+function parse(text: string): Attributes {
+  const options: Record<string, string> = {};
+  for (const [, name = '', value = ''] of text.matchAll(/^CONFIG_(\w+)="?(.*?)"?$/gm)) options[name] = value;
+  // A long value is a slice of the text, and would keep all of it alive. A clone is not.
+  return structuredClone(options);
+}

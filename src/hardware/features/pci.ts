@@ -1,0 +1,62 @@
+import type { Attributes } from '../../rules/features.ts';
+import type { Host } from '../host.ts';
+import { definedOnly, type FeatureSource } from './source.ts';
+
+const DEVICES = '/sys/bus/pci/devices';
+/** Display controllers, co-processors and processing accelerators. */
+const LABELLED_CLASSES = /^(03|0b40|12)/;
+const MODALIAS = /^pci:v0000(\w{4})d0000(\w{4})sv0000(\w{4})sd0000(\w{4})bc(\w\w)sc(\w\w)/;
+
+export const pci: FeatureSource = {
+  name: 'pci',
+
+  async discover(host) {
+    host.requireSysfs();
+    const devices: Attributes[] = [];
+    for (const address of host.list(DEVICES)) {
+      const directory = `${DEVICES}/${address}`;
+      const ids = (await idsFromModalias(host, directory)) ?? (await idsFromAttributes(host, directory));
+      if (!ids) continue;
+      // Few functions have this file, and asking is far cheaper than a read that fails.
+      const totalVfs = `${directory}/sriov_totalvfs`;
+      const sriov_totalvfs = host.exists(totalVfs) ? await host.text(totalVfs) : undefined;
+      devices.push(definedOnly({ ...ids, sriov_totalvfs }));
+    }
+    return { instances: { 'pci.device': devices } };
+  },
+
+  labels({ instances }) {
+    const labels: Record<string, string> = {};
+    for (const { class: pciClass = '', vendor, sriov_totalvfs } of instances['pci.device'] ?? []) {
+      if (!LABELLED_CLASSES.test(pciClass)) continue;
+      labels[`${pciClass}_${vendor}.present`] = 'true';
+      if (sriov_totalvfs !== undefined) labels[`${pciClass}_${vendor}.sriov.capable`] = 'true';
+    }
+    return labels;
+  },
+};
+
+/** All five IDs for the price of one read. */
+async function idsFromModalias(host: Host, directory: string): Promise<Attributes | undefined> {
+  const match = (await host.text(`${directory}/modalias`))?.toLowerCase().match(MODALIAS);
+  if (!match) return undefined;
+  const [, vendor, device, subsystem_vendor, subsystem_device, baseClass, subclass] = match;
+  return definedOnly({
+    class: `${baseClass}${subclass}`,
+    vendor,
+    device,
+    subsystem_vendor,
+    subsystem_device,
+  });
+}
+
+/** Undefined for a function that was unplugged after the listing. */
+async function idsFromAttributes(host: Host, directory: string): Promise<Attributes | undefined> {
+  const ids: Record<string, string> = {};
+  for (const name of ['class', 'vendor', 'device', 'subsystem_vendor', 'subsystem_device']) {
+    // Four digits follow "0x". The class has two more, its programming interface.
+    const id = (await host.text(`${directory}/${name}`))?.slice(2, 6);
+    if (id) ids[name] = id;
+  }
+  return ids.class && ids.vendor && ids.device ? ids : undefined;
+}
