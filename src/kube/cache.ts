@@ -1,0 +1,200 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import type { Logger } from 'pino';
+
+import type { KubeClient, Selection } from './client.ts';
+import { ApiError, isExpired, isVersionTooLarge, messageOf } from './errors.ts';
+import type { Resource } from './resources.ts';
+import { keyOf, Store, type Change, type Indexer } from './store.ts';
+import type { KubeObject } from './types.ts';
+
+export type { Change, Indexer };
+
+export interface CacheOptions<T> extends Selection {
+  log: Logger;
+  indexes?: Record<string, Indexer<T>>;
+  pageSize?: number;
+  /** Each watch is asked to last between this and twice this, so that renewals spread out. */
+  watchSeconds?: number;
+  backoff?: { firstMs: number; maxMs: number };
+}
+
+// The API server's own limit on a request. A list can be much slower than any other call.
+const LIST_TIMEOUT_MS = 60_000;
+// Being accepted does not prove a watch sound: a server may accept every one and end it at once.
+const SOUND_WATCH_MS = 5000;
+
+/**
+ * A local copy of a set of objects, kept up to date by a watch. While the server is away it holds what it
+ * last knew. The states that an object went through during such a gap may be skipped, but never its last.
+ *
+ * The objects are shared between all readers, who must not change them.
+ */
+export class WatchCache<T extends KubeObject> {
+  readonly #client: KubeClient;
+  readonly #resource: Resource<T>;
+  readonly #selection: Selection;
+  readonly #tuning: Required<Pick<CacheOptions<T>, 'pageSize' | 'watchSeconds' | 'backoff'>>;
+  readonly #log: Logger;
+  readonly #store: Store<T>;
+  readonly #handlers: ((change: Change<T>) => unknown)[] = [];
+  /** Where the next watch starts. Without it, a list comes first. */
+  #version: string | undefined;
+  #failures = 0;
+  #warned = false;
+  #running = false;
+  #synced = false;
+  #current = false;
+
+  constructor(client: KubeClient, resource: Resource<T>, options: CacheOptions<T>) {
+    const { namespace, labelSelector, fieldSelector, indexes = {} } = options;
+    const { pageSize = 500, watchSeconds = 300, backoff = { firstMs: 500, maxMs: 15_000 } } = options;
+    this.#client = client;
+    this.#resource = resource;
+    this.#selection = { namespace, labelSelector, fieldSelector };
+    this.#tuning = { pageSize, watchSeconds, backoff };
+    this.#log = options.log.child({ resource: resource.plural });
+    this.#store = new Store(Object.entries(indexes).map(([name, of]) => [name, this.#contained(name, of)]));
+  }
+
+  /** Whether a whole list has ever arrived. Until then, an object that is missing here may well exist. */
+  get synced(): boolean {
+    return this.#synced;
+  }
+
+  /** Whether a watch is open now. This is also false for the round trip that renews one. */
+  get current(): boolean {
+    return this.#current;
+  }
+
+  /** The namespace defaults to the one that the cache is confined to. */
+  get(name: string, namespace = this.#selection.namespace): T | undefined {
+    return this.#store.get(name, namespace);
+  }
+
+  list(): T[] {
+    return this.#store.list();
+  }
+
+  byIndex(index: string, value: string): T[] {
+    return this.#store.byIndex(index, value);
+  }
+
+  /** The handler hears of changes from now on, each after the cache shows it. It is not awaited. */
+  onChange(handler: (change: Change<T>) => unknown): void {
+    this.#handlers.push(handler);
+  }
+
+  /** Keeps the cache up to date until the signal aborts, whatever the API server does. */
+  async run(signal: AbortSignal): Promise<void> {
+    if (this.#running) throw new Error(`the cache of ${this.#resource.plural} is already running`);
+    this.#running = true;
+    while (!signal.aborted) {
+      try {
+        await this.#watch(this.#version ?? (await this.#relist(signal)), signal);
+      } catch (error) {
+        if (!signal.aborted) await this.#backOff(error, signal);
+      }
+    }
+    this.#running = false;
+  }
+
+  async #relist(signal: AbortSignal): Promise<string> {
+    const { objects, version } = await this.#listAll(this.#tuning.pageSize, signal).catch(
+      (error: unknown) => {
+        // etcd was compacted between two pages. That could happen on every try, but not to a list in one piece.
+        if (isExpired(error)) return this.#listAll(undefined, signal);
+        throw error;
+      },
+    );
+    const changes = this.#store.replaceAll(objects);
+    this.#version = version;
+    this.#synced = true;
+    this.#announce(changes);
+    return version;
+  }
+
+  /** Asks for no particular version, which makes the read consistent: a lagging server cannot turn time back. */
+  async #listAll(limit: number | undefined, signal: AbortSignal): Promise<{ objects: T[]; version: string }> {
+    const options = { ...this.#selection, limit, signal, timeoutMs: LIST_TIMEOUT_MS };
+    const objects: T[] = [];
+    let next: string | undefined;
+    for (;;) {
+      const { items, metadata } = await this.#client.list(this.#resource, { ...options, continue: next });
+      // Keeping the old copy of what has not changed saves holding everything twice.
+      for (const item of items) objects.push(this.#store.sameAs(item) ?? item);
+      if (!metadata.resourceVersion) throw new Error('the list has no resourceVersion to watch from');
+      if (!metadata.continue) return { objects, version: metadata.resourceVersion };
+      next = metadata.continue;
+    }
+  }
+
+  async #watch(resourceVersion: string, signal: AbortSignal): Promise<void> {
+    const timeoutSeconds = Math.floor(this.#tuning.watchSeconds * (1 + Math.random()));
+    const options = { ...this.#selection, resourceVersion, timeoutSeconds, signal };
+    const events = await this.#client.watch(this.#resource, options);
+    const soundAt = performance.now() + Math.min(SOUND_WATCH_MS, timeoutSeconds * 500);
+    this.#current = true;
+    if (this.#warned) this.#log.info('watching again');
+    this.#warned = false;
+    try {
+      for await (const { type, object } of events) {
+        if (signal.aborted) return;
+        this.#version = object.metadata?.resourceVersion;
+        if (type === 'BOOKMARK') continue;
+        this.#announce(type === 'DELETED' ? this.#store.remove(keyOf(object)) : this.#store.put(object));
+      }
+      if (performance.now() < soundAt) throw new Error('the API server ended the watch at once');
+    } finally {
+      this.#current = false;
+      if (performance.now() >= soundAt) this.#failures = 0;
+    }
+  }
+
+  async #backOff(error: unknown, signal: AbortSignal): Promise<void> {
+    const failures = ++this.#failures;
+    const versionUnusable = isExpired(error) || isVersionTooLarge(error);
+    if (versionUnusable) this.#version = undefined;
+
+    const { firstMs, maxMs } = this.#tuning.backoff;
+    const askedMs = error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
+    const ceilingMs = Math.min(maxMs, Math.max(firstMs * 2 ** (failures - 1), askedMs * 2));
+    const retryInMs = Math.round((ceilingMs * (1 + Math.random())) / 2);
+
+    // A long outage is reported ever more rarely, and a single expired version is routine.
+    const warn = Number.isInteger(Math.log2(failures)) && !(versionUnusable && failures === 1);
+    if (warn) {
+      this.#log.warn({ error: messageOf(error), failures, retryInMs }, 'cannot watch the API server');
+      this.#warned = true;
+    }
+    await sleep(retryInMs, undefined, { signal }).catch(() => undefined);
+  }
+
+  #announce(changes: Change<T>[]): void {
+    for (const change of changes) {
+      for (const handler of this.#handlers) void this.#deliver(change, handler);
+    }
+  }
+
+  async #deliver(change: Change<T>, handler: (change: Change<T>) => unknown): Promise<void> {
+    try {
+      const result = handler(change);
+      if (result instanceof Promise) await result;
+    } catch (error) {
+      const object = keyOf(change.after ?? change.before ?? {});
+      this.#log.error({ err: error, object }, 'a change handler failed');
+    }
+  }
+
+  /** An object that an indexer cannot cope with is left out of that index, and nothing more. */
+  #contained(index: string, indexer: Indexer<T>): Indexer<T> {
+    return (object) => {
+      try {
+        return indexer(object);
+      } catch (error) {
+        this.#log.error({ err: error, index, object: keyOf(object) }, 'cannot index an object');
+        return [];
+      }
+    };
+  }
+}

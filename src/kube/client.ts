@@ -1,0 +1,191 @@
+import type { KubeConfig } from '@kubernetes/client-node';
+
+import type { Response } from './connection.ts';
+import { Deadline } from './deadline.ts';
+import { collectionPath, objectPath, withQuery, type Target } from './paths.ts';
+import { apiVersionOf, type Resource } from './resources.ts';
+import { readEvents, readObject } from './responses.ts';
+import { Transport, type Request } from './transport.ts';
+import type { KubeList, KubeObject, WatchEvent } from './types.ts';
+
+export interface ClientOptions {
+  /** The deadline of a call that sets none, and of a credential plugin. */
+  timeoutMs?: number;
+  pingIntervalMs?: number;
+  pingTimeoutMs?: number;
+  /** Receives the server's warnings, such as that a field is unknown or a version deprecated. */
+  onWarning?: (text: string) => void;
+}
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** Covers the whole call: credentials, connecting, retries and reading the answer. */
+  timeoutMs?: number;
+}
+
+export interface Selection {
+  /** Left out, it means all namespaces. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface ListOptions extends Selection, CallOptions {
+  limit?: number;
+  continue?: string;
+}
+
+export interface WatchOptions extends Selection, CallOptions {
+  resourceVersion: string;
+  /** When the server is to end the watch. If it has not done so `timeoutMs` later, the client does. */
+  timeoutSeconds: number;
+}
+
+export interface DeleteOptions extends CallOptions {
+  preconditions?: { uid?: string; resourceVersion?: string };
+  propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
+}
+
+export type Patch =
+  | { type: 'merge' | 'strategic'; body: object }
+  | { type: 'json'; body: object[] }
+  | { type: 'apply'; body: object; fieldManager: string; force?: boolean };
+
+const PATCH_CONTENT_TYPES = {
+  merge: 'application/merge-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  json: 'application/json-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+
+/** Calls the API server. Objects go in and out as plain JSON, so fields that Berth does not know survive. */
+export class KubeClient {
+  readonly #closing = new AbortController();
+  readonly #timeoutMs: number;
+  readonly #transport: Transport;
+
+  constructor(config: KubeConfig, options: ClientOptions = {}) {
+    const { timeoutMs = 30_000, pingIntervalMs = 30_000, pingTimeoutMs = 15_000, onWarning } = options;
+    const closed = this.#closing.signal;
+    this.#timeoutMs = timeoutMs;
+    this.#transport = new Transport(config, { timeoutMs, pingIntervalMs, pingTimeoutMs, onWarning, closed });
+  }
+
+  async get<T extends KubeObject>(
+    resource: Resource<T>,
+    target: Target,
+    options: CallOptions = {},
+  ): Promise<T> {
+    return this.#call({ method: 'GET', path: objectPath(resource, target) }, options);
+  }
+
+  /** One page, or everything if there is no `limit`. */
+  async list<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): Promise<KubeList<T>> {
+    const { namespace, labelSelector, fieldSelector, limit } = options;
+    const query = { labelSelector, fieldSelector, limit, continue: options.continue };
+    const path = withQuery(collectionPath(resource, namespace), query);
+    const { metadata, items } = await this.#call<Partial<KubeList<T>>>({ method: 'GET', path }, options);
+    if (!metadata || items === undefined) throw new Error(`the answer to GET ${path} is not a list`);
+    // The server leaves the type out of listed objects of built-in kinds, but not out of watched ones.
+    return { metadata, items: (items ?? []).map((item) => withType(resource, item)) };
+  }
+
+  async create<T extends KubeObject>(
+    resource: Resource<T>,
+    object: T,
+    options: CallOptions = {},
+  ): Promise<T> {
+    const path = collectionPath(resource, object.metadata?.namespace);
+    return this.#call({ method: 'POST', path, body: withType(resource, object) }, options);
+  }
+
+  /** Fails with a conflict if the object has changed since its `resourceVersion`. */
+  async replace<T extends KubeObject>(
+    resource: Resource<T>,
+    object: T,
+    options: CallOptions & { subresource?: string } = {},
+  ): Promise<T> {
+    const { name = '', namespace } = object.metadata ?? {};
+    const path = objectPath(resource, { name, namespace, subresource: options.subresource });
+    return this.#call({ method: 'PUT', path, body: withType(resource, object) }, options);
+  }
+
+  async patch<T extends KubeObject>(
+    resource: Resource<T>,
+    target: Target,
+    patch: Patch,
+    options: CallOptions = {},
+  ): Promise<T> {
+    const query = patch.type === 'apply' ? { fieldManager: patch.fieldManager, force: patch.force } : {};
+    const path = withQuery(objectPath(resource, target), query);
+    const contentType = PATCH_CONTENT_TYPES[patch.type];
+    return this.#call({ method: 'PATCH', path, body: patch.body, contentType }, options);
+  }
+
+  async delete(resource: Resource<KubeObject>, target: Target, options: DeleteOptions = {}): Promise<void> {
+    // The server's own default for some kinds, Job among them, would leave their pods running.
+    const { preconditions, propagationPolicy = 'Background' } = options;
+    const body = { preconditions, propagationPolicy };
+    await this.#call({ method: 'DELETE', path: objectPath(resource, target), body }, options);
+  }
+
+  /** Resolves once the server has accepted the watch. Leaving the loop over its events closes it. */
+  async watch<T extends KubeObject>(
+    resource: Resource<T>,
+    options: WatchOptions,
+  ): Promise<AsyncIterable<WatchEvent<T>>> {
+    const { namespace, labelSelector, fieldSelector, resourceVersion, timeoutSeconds } = options;
+    const query = { labelSelector, fieldSelector, resourceVersion, timeoutSeconds };
+    const path = withQuery(collectionPath(resource, namespace), {
+      watch: true,
+      allowWatchBookmarks: true,
+      ...query,
+    });
+    const request: Request = { method: 'GET', path };
+    const deadline = this.#deadline(request, options);
+    try {
+      const accepted = await this.#transport.send(request, deadline, (response) => response);
+      deadline.reset(timeoutSeconds * 1000 + (options.timeoutMs ?? this.#timeoutMs));
+      return eventsWithin<T>(deadline, accepted);
+    } catch (error) {
+      deadline.release();
+      throw error;
+    }
+  }
+
+  /** Fails the calls and watches in flight, and ends the connections and any credential plugin. */
+  close(): void {
+    this.#closing.abort(new Error('the API client is closed'));
+  }
+
+  async #call<T>(request: Request, options: CallOptions): Promise<T> {
+    const deadline = this.#deadline(request, options);
+    try {
+      return (await this.#transport.send(request, deadline, readObject)) as T;
+    } finally {
+      deadline.release();
+    }
+  }
+
+  #deadline({ method, path }: Request, { signal, timeoutMs = this.#timeoutMs }: CallOptions): Deadline {
+    return new Deadline(`${method} ${path.split('?')[0]}`, timeoutMs, signal, this.#closing.signal);
+  }
+}
+
+function withType<T extends KubeObject>(resource: Resource<T>, object: T): T {
+  return { apiVersion: apiVersionOf(resource), kind: resource.kind, ...object };
+}
+
+async function* eventsWithin<T extends KubeObject>(
+  deadline: Deadline,
+  response: Response,
+): AsyncGenerator<WatchEvent<T>> {
+  try {
+    yield* readEvents<T>(response);
+  } catch (error) {
+    deadline.signal.throwIfAborted();
+    throw error;
+  } finally {
+    deadline.release();
+  }
+}
