@@ -9,6 +9,8 @@ import type { Cluster } from '@kubernetes/client-node';
 /** Where a kubeconfig's cluster is, and how to get a verified socket to it. */
 export class Endpoint {
   readonly origin: string;
+  /** The host and port. Node would derive it from the origin, but drops the brackets of an IPv6 address. */
+  readonly authority: string;
   /** Gateways such as Rancher's serve each cluster under a path. */
   readonly pathPrefix: string;
   readonly #cluster: Cluster;
@@ -20,6 +22,7 @@ export class Endpoint {
     this.#server = parseUrl('server', cluster.server, ['https']);
     if (cluster.proxyUrl) this.#proxy = parseUrl('proxy-url', cluster.proxyUrl, ['http', 'https']);
     this.origin = this.#server.origin;
+    this.authority = this.#server.host;
     this.pathPrefix = this.#server.pathname.replace(/\/+$/, '');
     if (cluster.skipTLSVerify && (cluster.caData || cluster.caFile)) {
       throw new Error('insecure-skip-tls-verify and a certificate-authority cannot both be set');

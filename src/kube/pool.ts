@@ -24,7 +24,7 @@ export class Pool {
     this.#liveness = liveness;
     this.#closed = closed;
     closed.addEventListener('abort', () => {
-      for (const { connection } of this.#connections) connection.destroy();
+      for (const { connection } of this.#connections) connection.destroy(new Error('it was closed'));
     });
   }
 

@@ -28,7 +28,7 @@ const LINK_RETRY_STEP_MS = 50;
 
 /** Gets a request to the server with current credentials, and repeats it where that is safe. */
 export class Transport {
-  readonly #pathPrefix: string;
+  readonly #endpoint: Endpoint;
   readonly #credentials: Credentials;
   readonly #pool: Pool;
   readonly #onWarning: TransportOptions['onWarning'];
@@ -37,10 +37,9 @@ export class Transport {
     try {
       const cluster = config.getCurrentCluster();
       if (!cluster) throw new Error('it has no cluster');
-      const endpoint = new Endpoint(cluster);
-      this.#pathPrefix = endpoint.pathPrefix;
+      this.#endpoint = new Endpoint(cluster);
       this.#credentials = new Credentials(cluster, config.getCurrentUser() ?? { name: '' }, options);
-      this.#pool = new Pool(endpoint, options, options.closed);
+      this.#pool = new Pool(this.#endpoint, options, options.closed);
     } catch (error) {
       throw new Error(`kubeconfig context ${config.getCurrentContext()}: ${messageOf(error)}`);
     }
@@ -78,7 +77,9 @@ export class Transport {
         }
         const waitMs = retryDelay(error, request, retries);
         if (waitMs === undefined || waitMs >= deadline.remainingMs) throw error;
-        await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+        // Clients that were turned away together should not come back together.
+        const jitterMs = (Math.random() * Math.min(waitMs, deadline.remainingMs - waitMs)) / 4;
+        await sleep(waitMs + jitterMs, undefined, { signal }).catch(() => signal.throwIfAborted());
       }
     }
   }
@@ -86,7 +87,8 @@ export class Transport {
   #headers(request: Request, identity: Identity): OutgoingHttpHeaders {
     return {
       ':method': request.method,
-      ':path': this.#pathPrefix + request.path,
+      ':authority': this.#endpoint.authority,
+      ':path': this.#endpoint.pathPrefix + request.path,
       accept: 'application/json',
       'content-type': request.body === undefined ? undefined : (request.contentType ?? 'application/json'),
       // The server also records this as the manager of the fields that a write sets.
@@ -103,9 +105,7 @@ function retryDelay(error: unknown, { method }: Request, retries: number): numbe
     const safe = error.failure === 'refused' || (error.failure === 'lost' && method === 'GET');
     return safe ? retries * LINK_RETRY_STEP_MS : undefined;
   }
-  if (!(error instanceof ApiError) || error.retryAfterMs === undefined) return undefined;
+  if (!(error instanceof ApiError) || (error.code !== 429 && error.code < 500)) return undefined;
   // A version from before a restore of etcd comes with Retry-After too, but waiting does not bring it back.
-  if ((error.code !== 429 && error.code < 500) || isVersionTooLarge(error)) return undefined;
-  // Clients that were turned away together should not come back together.
-  return error.retryAfterMs * (1 + Math.random() / 4);
+  return isVersionTooLarge(error) ? undefined : error.retryAfterMs;
 }
