@@ -17,9 +17,13 @@ const HYPERVISOR_LEAVES = 0x40000000;
 const EXTENDED_LEAVES = 0x80000000;
 const NOTHING: Registers = { eax: 0, ebx: 0, ecx: 0, edx: 0 };
 
+const FIXED_COUNTERS = ['INSTRUCTIONS', 'CYCLES', 'REFCYCLES', 'TOPDOWN_SLOTS'].map(
+  (event) => `PMU_FIXEDCOUNTER_${event}`,
+);
+
 /** Names that hold only if the kernel saves the registers they use, which it shows with these cpuinfo flags. */
 const NEEDS_KERNEL_SUPPORT = {
-  avx: /^(AVX|AVX2|AVXVNNI|FMA4|XOP)$/,
+  avx: /^(AVX|AVX2|AVXVNNI|FMA3|FMA4|XOP)$/,
   avx512f: /^(AVX512|AMX(BF16|FP8|FP16|INT8|TILE)$)/,
 };
 
@@ -42,6 +46,7 @@ export async function decodeCpuid(
     for (const name of flags) if (names.test(name)) flags.delete(name);
   }
   if (flags.has('KEYLOCKER') && ((await cpuid(0x19)).ebx & 0b101) === 0b101) flags.add('KEYLOCKERW');
+  for (const name of fixedCounters(await cpuid(0xa))) flags.add(name);
 
   const hypervisor = flags.has('HYPERVISOR') ? await device(HYPERVISOR_LEAVES) : undefined;
   if (hypervisor && (await isTdxGuest(cpuid, device))) flags.add('TDX_GUEST');
@@ -60,6 +65,14 @@ async function withinRange(cpuid: Cpuid): Promise<Cpuid> {
   const lastExtended = (await cpuid(EXTENDED_LEAVES)).eax;
   return async (leaf, subleaf) =>
     leaf <= (leaf < EXTENDED_LEAVES ? lastBasic : lastExtended) ? cpuid(leaf, subleaf) : NOTHING;
+}
+
+/** NFD goes by the mask of missing events if any is missing, and otherwise by the number of counters. */
+function fixedCounters({ eax, ebx: missing, edx }: Registers): string[] {
+  const version = eax & 0xff;
+  const count = edx & 0x1f;
+  if (version > 0 && missing !== 0) return namesOfSetBits(~missing, FIXED_COUNTERS);
+  return version > 1 && (count === 3 || count === 4) ? FIXED_COUNTERS.slice(0, count) : [];
 }
 
 async function isTdxGuest(cpuid: Cpuid, device: Cpuid): Promise<boolean> {
