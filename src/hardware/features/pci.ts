@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
 import { definedOnly, type FeatureSource } from './source.ts';
@@ -7,21 +8,27 @@ const DEVICES = '/sys/bus/pci/devices';
 const LABELLED_CLASSES = /^(03|0b40|12)/;
 const MODALIAS = /^pci:v0000(\w{4})d0000(\w{4})sv0000(\w{4})sd0000(\w{4})bc(\w\w)sc(\w\w)/;
 
+/** What the last pass read from each modalias file, by that file's identity. */
+const lastPass = new WeakMap<Host, ReadonlyMap<string, Attributes>>();
+
 export const pci: FeatureSource = {
   name: 'pci',
 
   async discover(host) {
     host.requireSysfs();
     const devices: Attributes[] = [];
+    const thisPass = new Map<string, Attributes>();
     for (const address of host.list(DEVICES)) {
       const directory = `${DEVICES}/${address}`;
-      const ids = (await idsFromModalias(host, directory)) ?? (await idsFromAttributes(host, directory));
+      const ids =
+        (await idsFromModalias(host, directory, thisPass)) ?? (await idsFromAttributes(host, directory));
       if (!ids) continue;
       // Few functions have this file, and asking is far cheaper than a read that fails.
       const totalVfs = `${directory}/sriov_totalvfs`;
       const sriov_totalvfs = host.exists(totalVfs) ? await host.text(totalVfs) : undefined;
       devices.push(definedOnly({ ...ids, sriov_totalvfs }));
     }
+    lastPass.set(host, thisPass);
     return { instances: { 'pci.device': devices } };
   },
 
@@ -36,9 +43,26 @@ export const pci: FeatureSource = {
   },
 };
 
-/** All five IDs for the price of one read. */
-async function idsFromModalias(host: Host, directory: string): Promise<Attributes | undefined> {
-  const match = (await host.text(`${directory}/modalias`))?.toLowerCase().match(MODALIAS);
+/**
+ * All five IDs for one read, and none for a function met before. Its IDs never change, and another function
+ * at the same address has a new file.
+ */
+async function idsFromModalias(
+  host: Host,
+  directory: string,
+  thisPass: Map<string, Attributes>,
+): Promise<Attributes | undefined> {
+  const path = `${directory}/modalias`;
+  const file = statSync(host.locate(path), { throwIfNoEntry: false });
+  if (!file) return undefined;
+  const identity = `${file.ino} ${file.ctimeMs}`;
+  const ids = lastPass.get(host)?.get(identity) ?? parseModalias(await host.text(path));
+  if (ids) thisPass.set(identity, ids);
+  return ids;
+}
+
+function parseModalias(modalias = ''): Attributes | undefined {
+  const match = MODALIAS.exec(modalias.toLowerCase());
   if (!match) return undefined;
   const [, vendor, device, subsystem_vendor, subsystem_device, baseClass, subclass] = match;
   return definedOnly({
