@@ -1,0 +1,47 @@
+import assert from 'node:assert/strict';
+import { findFeatures } from '../../../src/hardware/features/index.ts';
+import { hostWith, labelsOf } from './trees.ts';
+
+const osLabels = (text) => labelsOf(hostWith({ 'etc/os-release': text }), 'system-os_release.');
+const UBUNTU = { ID: 'ubuntu', VERSION_ID: '22.04', 'VERSION_ID.major': '22', 'VERSION_ID.minor': '04' };
+
+describe('the system source', () => {
+  for (const [style, text] of Object.entries({
+    'bare values': 'ID=ubuntu\nID_LIKE=debian\nVERSION_ID=22.04',
+    'either kind of quotes': `ID='ubuntu'\nVERSION_ID="22.04"\n`,
+    CRLF: 'ID=ubuntu\r\nVERSION_ID="22.04"\r\nNAME=Ubuntu\r\n',
+    'a byte order mark': '\uFEFFID=ubuntu\nVERSION_ID="22.04"\n',
+    comments: '# Edited\nID=ubuntu # was debian\nVERSION_ID="22.04"  # "LTS"\n#ID=debian\n',
+    'blank lines and stray spaces': '\n\n  ID=ubuntu  \n\t\nVERSION_ID="22.04"\t\n\n',
+    'a repeated key': 'ID=debian\nID=ubuntu\nVERSION_ID=22.04\n',
+  })) {
+    it(`reads an os-release with ${style}`, async () => assert.deepEqual(await osLabels(text), UBUNTU));
+  }
+
+  it('splits a version only where it is numeric', async () => {
+    assert.deepEqual(await osLabels('VERSION_ID=12'), { VERSION_ID: '12', 'VERSION_ID.major': '12' });
+    assert.deepEqual(await osLabels('VERSION_ID=v1.7.0'), { VERSION_ID: 'v1.7.0' });
+    assert.deepEqual(await osLabels('VERSION_ID=3815.2.0'), {
+      VERSION_ID: '3815.2.0',
+      'VERSION_ID.major': '3815',
+      'VERSION_ID.minor': '2',
+    });
+  });
+
+  it("falls back to the vendor's copy in /usr/lib", async () => {
+    const host = hostWith({ 'usr/lib/os-release': 'ID=arch\nVERSION_ID=\n' });
+    assert.deepEqual(await labelsOf(host, 'system-os_release.'), { ID: 'arch' });
+  });
+
+  it('gives rules every os-release field, and the DMI fields that are not secret', async () => {
+    const { features } = await findFeatures(
+      hostWith({
+        'etc/os-release': 'PRETTY_NAME="Lab \\"Linux\\" #2"\n',
+        'sys/devices/virtual/dmi/id/sys_vendor': 'Dell Inc.\n',
+        'sys/devices/virtual/dmi/id/product_serial': 'ABC123\n',
+      }),
+    );
+    assert.deepEqual(features.attributes['system.osrelease'], { PRETTY_NAME: 'Lab "Linux" #2' });
+    assert.deepEqual(features.attributes['system.dmiid'], { sys_vendor: 'Dell Inc.' });
+  });
+});

@@ -1,0 +1,41 @@
+import assert from 'node:assert/strict';
+import { findFeatureLabels } from '../../../src/hardware/features/index.ts';
+import { Host } from '../../../src/hardware/host.ts';
+import { scratchDirectory } from '../../support/scratch.ts';
+
+export const NFD = 'feature.node.kubernetes.io/';
+export const CPUS = 'sys/devices/system/cpu';
+
+/** A host with /sys mounted and nothing else but these files. */
+export const hostWith = (files) =>
+  new Host(scratchDirectory({ 'sys/kernel/uevent_seqnum': '1\n', ...files }));
+
+/** Puts a directory in a file's place: permissions would not stop root from reading it. */
+export const unreadable = (path) => ({ [`${path}/entry`]: '' });
+
+/** The labels that start with a prefix, without it. */
+export const under = (prefix, labels) =>
+  Object.fromEntries(
+    Object.entries(labels)
+      .filter(([key]) => key.startsWith(prefix))
+      .map(([key, value]) => [key.slice(prefix.length), value]),
+  );
+
+/** NFD's labels under a prefix, on a host that must raise no problem. */
+export async function labelsOf(host, prefix) {
+  const { labels, problems, unknownLabels } = await findFeatureLabels(host);
+  assert.deepEqual({ problems, unknownLabels }, { problems: [], unknownLabels: [] });
+  return under(NFD + prefix, labels);
+}
+
+export const x86Cpuinfo = ({ vendor = 'GenuineIntel', family = 6, model = 143, flags = '' } = {}) => ({
+  'proc/cpuinfo': `processor\t: 0\nvendor_id\t: ${vendor}\ncpu family\t: ${family}\nmodel\t\t: ${model}\nflags\t\t: ${flags}\n`,
+});
+
+export const pciFunction = (address, attributes) =>
+  Object.fromEntries(
+    Object.entries(attributes).map(([name, value]) => [
+      `sys/bus/pci/devices/${address}/${name}`,
+      `${String(value)}\n`,
+    ]),
+  );
