@@ -1,0 +1,100 @@
+// The part of a lab that runs as root, in the lab's namespaces. Started by launcher.ts.
+import { spawn } from 'node:child_process';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { logTails } from './components.ts';
+import { startControlPlane } from './control-plane.ts';
+import { kubectl } from './kubectl.ts';
+import { BIN, LAB, LAB_ENV, PROJECT } from './layout.ts';
+import { createNetwork } from './network.ts';
+import type { Plan } from './plan.ts';
+import {
+  catchSignals,
+  exitStatus,
+  failureStatus,
+  interrupt,
+  interrupted,
+  progress,
+  run,
+} from './processes.ts';
+
+/** How long the command has to end by itself once the lab is interrupted. */
+const GRACE_MS = 5000;
+
+/** The commands that the lab adds to the caller's PATH. */
+const USER_BIN = join(LAB, 'user-bin');
+
+async function receivePlan(lifeline: string): Promise<Plan> {
+  const socket = connect(lifeline).on('close', () => interrupt('SIGHUP'));
+  const lines = createInterface(socket)[Symbol.asyncIterator]();
+  const plan = JSON.parse(String((await lines.next()).value)) as Plan;
+  void lines.next().then(
+    ({ value }) => interrupt((value ?? 'SIGHUP') as NodeJS.Signals),
+    () => interrupt('SIGHUP'),
+  );
+  return plan;
+}
+
+async function furnish({ programs }: Plan): Promise<void> {
+  // This also hides the sockets of the host's own daemons, which no network namespace would.
+  await run(['mount', '--no-mtab', '--types=tmpfs', '--options=mode=755', 'lab', '/run']);
+  for (const directory of [BIN, USER_BIN]) mkdirSync(directory, { recursive: true });
+  for (const [name, path] of Object.entries(programs)) symlinkSync(path, join(BIN, name));
+
+  symlinkSync(join(BIN, 'kubectl'), join(USER_BIN, 'kubectl'));
+  const berth = [process.execPath, join(PROJECT, 'dist/berth.js')].map(shellWord).join(' ');
+  for (const name of ['berth', 'kubectl-berth']) {
+    writeFileSync(join(USER_BIN, name), `#!/bin/sh\nexec ${berth} "$@"\n`, { mode: 0o755 });
+  }
+}
+
+const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+async function bringUp(plan: Plan): Promise<void> {
+  await furnish(plan);
+  await createNetwork();
+  progress('starting the control plane');
+  await startControlPlane();
+  const install = join(PROJECT, 'deploy/install.yaml');
+  if (existsSync(install)) await kubectl('apply', '--filename', install);
+  progress(`ready after ${process.uptime().toFixed(0)} s`);
+}
+
+async function runCommand({ command: [program, ...args], cwd, env: callerEnv }: Plan): Promise<number> {
+  // No proxy can be reached from in here.
+  const kept = Object.entries(callerEnv).filter(([name]) => !/^(https?|all)_proxy$/i.test(name));
+  const { KUBECONFIG, KUBECACHEDIR } = LAB_ENV;
+  const PATH = `${USER_BIN}:${callerEnv.PATH}`;
+  const env = { ...Object.fromEntries(kept), KUBECONFIG, KUBECACHEDIR, PATH, PWD: cwd };
+
+  interrupted.throwIfAborted();
+  const child = spawn(program, args, { cwd, env, stdio: 'inherit' });
+  interrupted.addEventListener('abort', () => {
+    child.kill(interrupted.reason as NodeJS.Signals);
+    setTimeout(() => child.kill('SIGKILL'), GRACE_MS);
+  });
+  return exitStatus(child).catch((error: NodeJS.ErrnoException) => {
+    progress(`cannot run ${program} in ${cwd}: ${error.code}`);
+    return error.code === 'ENOENT' ? 127 : 126;
+  });
+}
+
+async function main(lifeline: string | undefined): Promise<number> {
+  if (lifeline === undefined || process.ppid !== 1) throw new Error('start a lab with `npm run lab`');
+  const plan = await receivePlan(lifeline);
+  process.env = { ...LAB_ENV };
+  try {
+    await bringUp(plan);
+    const status = await runCommand(plan);
+    if (status !== 0 && plan.logsOnFailure && !interrupted.aborted) console.error(logTails());
+    return status;
+  } catch (error) {
+    if (!interrupted.aborted) console.error(logTails());
+    throw error;
+  }
+}
+
+catchSignals();
+process.exit(await main(process.argv[2]).catch(failureStatus));

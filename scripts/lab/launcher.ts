@@ -1,0 +1,55 @@
+// The part of a lab that runs as the caller, on the host.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CACHE, PROJECT } from './layout.ts';
+import type { LabRequest, Plan } from './plan.ts';
+import { exitStatus, interrupted, run } from './processes.ts';
+import { labPrograms } from './programs.ts';
+import { sealed, whyNoLab } from './requirements.ts';
+
+// A shell is process 1 because it reaps orphans, as Node.js does not. When it exits, the kernel ends every
+// process in the lab, and the mounts and the network go with them.
+const REAPER = ['sh', '-c', 'trap : INT TERM HUP QUIT; "$@"; exit $?', 'berth-lab'];
+
+/** Runs a command in a new lab and returns its exit status, once the lab is gone. */
+export async function runLab(request: LabRequest): Promise<number> {
+  const obstacle = whyNoLab();
+  if (obstacle !== undefined) throw new Error(obstacle);
+  const programs = await labPrograms(Object.keys(request.nodes).length > 0);
+  if (existsSync(join(PROJECT, 'scripts/build.ts')))
+    await run(['npm', 'run', '-s', 'build'], { cwd: PROJECT });
+  // Made here so that it belongs to the caller rather than to root.
+  mkdirSync(join(CACHE, 'images'), { recursive: true });
+  return supervise({ ...request, programs, env: process.env });
+}
+
+/**
+ * Neither the environment nor signals pass reliably through sudo and unshare, so both go over a socket:
+ * the plan on the first line, then a signal's name. The lab also ends if the socket closes.
+ */
+async function supervise(plan: Plan): Promise<number> {
+  const directory = mkdtempSync(join(tmpdir(), 'berth-lab-'));
+  const removeDirectory = (): void => rmSync(directory, { recursive: true, force: true });
+  const lifeline = join(directory, 'lifeline');
+  const server = createServer((socket) => {
+    removeDirectory();
+    // The lab's exit status tells more than its end of the socket breaking.
+    socket.on('error', () => {}).write(`${JSON.stringify(plan)}\n`);
+    const relay = (): void => void socket.write(`${String(interrupted.reason)}\n`);
+    if (interrupted.aborted) relay();
+    else interrupted.addEventListener('abort', relay);
+  });
+  try {
+    await once(server.listen(lifeline), 'listening');
+    const init = [process.execPath, '--import=tsx', join(import.meta.dirname, 'init.ts'), lifeline];
+    const [program, ...args] = sealed(...REAPER, ...init);
+    return await exitStatus(spawn(program, args, { cwd: PROJECT, stdio: 'inherit' }));
+  } finally {
+    server.close();
+    removeDirectory();
+  }
+}
