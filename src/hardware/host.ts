@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, join, relative } from 'node:path';
 
 /**
  * A machine's files, addressed by the paths they have on that machine.
@@ -16,7 +16,9 @@ export class Host {
   readonly root: string;
 
   constructor(root: string) {
-    this.root = realpathSync(resolve(root));
+    if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
+      throw new Error(`the host root ${root} is not a directory`);
+    this.root = realpathSync(root);
   }
 
   /** Where this process finds a host path. */
@@ -49,7 +51,7 @@ export class Host {
       return await readFile(this.locate(path));
     } catch (error) {
       if (isAbsence(error)) return undefined;
-      throw error;
+      throw new Error(`cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`, { cause: error });
     }
   }
 

@@ -1,0 +1,122 @@
+import type { Host } from '../../host.ts';
+import type { Device, Discovery, Family, Hardware, UnservedHardware } from '../device.ts';
+import { DRM_CLASS, drmNodes } from '../drm.ts';
+import { describePci, isAccelerator, isDisplay } from '../pci.ts';
+import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards } from './cards.ts';
+import { KFD_CLASS, KFD_NODES, readKfdGpus } from './kfd.ts';
+import { amdLabels, LABEL_PREFIXES, memoryOf, type Unit } from './labels.ts';
+import { RasMonitor } from './ras.ts';
+
+const PLATFORM_DEVICES = '/sys/devices/platform';
+
+/** A unit with the name and device nodes that the graphics driver gives it, if it does. */
+interface NamedUnit extends Unit {
+  id?: string;
+  nodes: readonly string[];
+}
+
+export function amdGpus(host: Host): Family {
+  const ras = new RasMonitor(host);
+  return {
+    name: 'amd-gpu',
+    drivers: [DRIVER],
+    catalogue: DRM_CLASS,
+    labelPrefixes: LABEL_PREFIXES,
+    claims: (pci) => pci.vendor === AMD && (isDisplay(pci) || isAccelerator(pci)),
+    // Partitioning a card changes only what KFD lists: the spare DRM nodes are always there.
+    signature: () => [...host.list(KFD_NODES), ...host.list(BOUND_DEVICES)].join(),
+    discover: () => discover(host),
+    faults: (devices) => ras.faults(devices),
+    close: () => ras.close(),
+  };
+}
+
+async function discover(host: Host): Promise<Discovery> {
+  const cards = await findCards(host);
+  const units = await findUnits(host, cards);
+  const hasKfd = host.exists(KFD_CLASS);
+
+  const devices: Device[] = [];
+  const unserved: UnservedHardware[] = [];
+  for (const unit of units) {
+    const { id, nodes, card } = unit;
+    if (!hasKfd) {
+      unserved.push({
+        ...describe(unit),
+        reason: `the compute driver is not loaded: there is no ${KFD_CLASS}`,
+      });
+    } else if (id === undefined || nodes.length === 0) {
+      unserved.push({ ...describe(unit), reason: 'amdgpu lists no DRM device for it' });
+    } else {
+      const granted = ['/dev/kfd', ...nodes];
+      const grant = { nodes: granted };
+      devices.push({
+        ...describe(unit),
+        resource: 'amd.com/gpu',
+        id,
+        grant,
+        requiredPaths: granted,
+        pci: card?.pci,
+      });
+    }
+  }
+
+  const partitionings = new Set(cards.flatMap((card) => card.partitioning ?? []));
+  const unequal = `the GPUs are partitioned unequally (${[...partitionings].join(', ')}), so units of amd.com/gpu differ in size`;
+  return {
+    devices,
+    unserved,
+    labels: amdLabels(units, {
+      version: await host.optionalText('/sys/module/amdgpu/version'),
+      sourceVersion: await host.optionalText('/sys/module/amdgpu/srcversion'),
+    }),
+    incomplete: units.some(({ kfd }) => !kfd),
+    problems: partitionings.size > 1 ? [unequal] : [],
+  };
+}
+
+/** Joins the two drivers' views by render node. A card is its own first partition; the rest are platform devices. */
+async function findUnits(host: Host, cards: readonly Card[]): Promise<NamedUnit[]> {
+  const unmatched = new Map(
+    (await readKfdGpus(host)).map((gpu) => [`/dev/dri/renderD${gpu.renderMinor}`, gpu]),
+  );
+  const match = (id: string, directory: string): NamedUnit => {
+    const nodes = drmNodes(host, directory);
+    const render = nodes.find((node) => unmatched.has(node)) ?? '';
+    const kfd = unmatched.get(render);
+    unmatched.delete(render);
+    return { id, nodes, kfd };
+  };
+
+  const wholes = cards.map((card) => ({ ...match(card.address, card.pci.directory), card }));
+  const partitions = host
+    .list(PLATFORM_DEVICES, /^amdgpu_xcp[_.]\d+$/)
+    .map((name) => match(name, `${PLATFORM_DEVICES}/${name}`))
+    .filter(({ kfd }) => kfd);
+  const nameless = [...unmatched.values()].map((kfd) => ({ kfd, nodes: [] }));
+  const withCard = (unit: NamedUnit): NamedUnit => ({
+    ...unit,
+    card: cards.find(({ address }) => address === unit.kfd?.address),
+  });
+  return [...wholes, ...[...partitions, ...nameless].map(withCard)];
+}
+
+function describe(unit: Unit): Hardware {
+  const { card, kfd } = unit;
+  const onBus = card && describePci(card.pci);
+  return {
+    address: card?.address ?? kfd?.address,
+    pciId: onBus?.pciId ?? kfd?.pciId,
+    numaNode: onBus ? onBus.numaNode : (kfd?.cpuNode ?? null),
+    model: card?.productName,
+    memoryBytes: memoryOf(unit),
+    fabric: kfd?.hiveId && `xgmi-${kfd.hiveId}`,
+    details: {
+      renderMinor: kfd?.renderMinor,
+      computeUnits: kfd?.computeUnits,
+      gfxTargetVersion: kfd?.gfxTargetVersion,
+      uniqueId: kfd?.uniqueId,
+      partitioning: card?.partitioning,
+    },
+  };
+}

@@ -1,0 +1,41 @@
+import type { Host } from '../host.ts';
+import type { Device, Discovery, Family } from './device.ts';
+import { describePci, INTEL, type PciFunction, readPciFunction } from './pci.ts';
+
+const ACCEL_CLASS = '/sys/class/accel';
+const DRIVER = 'intel_vpu';
+const DEVICE_IDS = new Set(['7e4c', '643e', 'ad1d', '7d1d', 'b03e', 'fd3e', 'd71d']);
+
+export function intelNpus(host: Host): Family {
+  return {
+    name: 'intel-npu',
+    drivers: [DRIVER],
+    catalogue: ACCEL_CLASS,
+    labelPrefixes: [],
+    claims: isNpu,
+    discover: () => discover(host),
+  };
+}
+
+// Gaudi and XDNA share the accel class. The driver's name covers NPUs that are newer than the list.
+function isNpu({ vendor, device = '', driver }: PciFunction): boolean {
+  return vendor === INTEL && (DEVICE_IDS.has(device) || driver === DRIVER);
+}
+
+async function discover(host: Host): Promise<Discovery> {
+  const devices: Device[] = [];
+  for (const name of host.list(ACCEL_CLASS, /^accel\d+$/)) {
+    const pci = await readPciFunction(host, `${ACCEL_CLASS}/${name}/device`);
+    if (!isNpu(pci)) continue;
+    const nodes = [`/dev/accel/${name}`];
+    devices.push({
+      ...describePci(pci),
+      resource: 'npu.intel.com/accel',
+      id: `${name}-0`,
+      grant: { nodes },
+      requiredPaths: nodes,
+      pci,
+    });
+  }
+  return { devices };
+}

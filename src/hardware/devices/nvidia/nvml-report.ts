@@ -1,0 +1,40 @@
+/** What the NVML child process tells the agent. A fact that the GPU or its driver cannot give is absent. */
+export interface NvmlReport {
+  driverVersion?: string;
+  /** 12040 stands for 12.4. */
+  cudaVersion?: number;
+  gpus: NvmlGpu[];
+}
+
+export interface NvmlGpu {
+  address: string;
+  /** Why the GPU is unusable now. */
+  fault?: string;
+  /** Bad memory is waiting to be mapped out, which takes a reset. */
+  repairPending?: boolean;
+  uuid?: string;
+  name?: string;
+  minor?: number;
+  memoryBytes?: number;
+  computeCapability?: [major: number, minor: number];
+  virtual?: boolean;
+  /** Absent on a GPU without MIG. */
+  mig?: { enabled: boolean; instances: MigInstance[] };
+  /** The far end of each active NVLink: a PCI address, or `NVSWITCH`. */
+  nvlinks?: string[];
+  /** The multi-node NVLink domain. */
+  clique?: string;
+}
+
+export interface MigInstance {
+  gpuInstance?: number;
+  memoryMiB: number;
+  multiprocessors: number;
+}
+
+export interface XidEvent {
+  address: string;
+  code: number;
+}
+
+export const NVSWITCH = 'nvswitch';

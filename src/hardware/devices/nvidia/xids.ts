@@ -1,0 +1,63 @@
+import type { NvmlGpu } from './nvml-report.ts';
+
+// These blame the program that ran, not the GPU.
+const APPLICATION_XIDS = new Set([13, 31, 43, 45, 68, 109]);
+const MEANINGS: Readonly<Record<number, string>> = {
+  48: 'double-bit ECC error',
+  63: 'memory is being retired or remapped',
+  64: 'memory could not be retired or remapped',
+  74: 'NVLink error',
+  79: 'fallen off the bus',
+  94: 'contained ECC error',
+  95: 'uncontained ECC error',
+  119: 'GSP timeout',
+  120: 'GSP error',
+};
+
+export const QUIET_PERIOD_MS = 5 * 60_000;
+
+interface Incident {
+  /** The first XID: those that follow are usually its consequences. */
+  code: number;
+  lastAt: number;
+  /** NVML has seen the damage too, and so can tell when it is mended. */
+  confirmed: boolean;
+}
+
+/** Decides how long an XID keeps a GPU unhealthy. Times are on one monotonic clock, in milliseconds. */
+export class XidLedger {
+  readonly #incidents = new Map<string, Incident>();
+
+  record(address: string, code: number, at: number): void {
+    if (APPLICATION_XIDS.has(code)) return;
+    const earlier = this.#incidents.get(slotOf(address));
+    this.#incidents.set(slotOf(address), { code, confirmed: false, ...earlier, lastAt: at });
+  }
+
+  /** Weighs what a probe that began at `probedAt` found. Nothing but a clean probe or a fresh driver ends an incident. */
+  review(gpu: NvmlGpu, probedAt: number): void {
+    const incident = this.#incidents.get(slotOf(gpu.address));
+    if (!incident || probedAt < incident.lastAt) return;
+    if (gpu.fault || gpu.repairPending) incident.confirmed = true;
+    else if (incident.confirmed || probedAt - incident.lastAt >= QUIET_PERIOD_MS) this.forget(gpu.address);
+  }
+
+  forget(address: string): void {
+    this.#incidents.delete(slotOf(address));
+  }
+
+  forgetAll(): void {
+    this.#incidents.clear();
+  }
+
+  fault(address: string): string | undefined {
+    const code = this.#incidents.get(slotOf(address))?.code;
+    if (code === undefined) return undefined;
+    return MEANINGS[code] ? `XID ${code}: ${MEANINGS[code]}` : `XID ${code}`;
+  }
+}
+
+// The kernel log leaves the function number out.
+function slotOf(address: string): string {
+  return address.replace(/\.\d$/, '');
+}

@@ -1,0 +1,71 @@
+import type { Host } from '../host.ts';
+import type { Device, Discovery, Faults } from './device.ts';
+
+/**
+ * Every device that a family has had since the agent started. One that vanishes stays on the list, unhealthy,
+ * so that the node shows a broken device rather than a smaller machine.
+ */
+export class Roster {
+  readonly #host: Host;
+  #devices = new Map<string, Device>();
+  /** Why the last discovery left a device out. */
+  #omissions = new Map<string, string>();
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  get devices(): Device[] {
+    return [...this.#devices.values()];
+  }
+
+  update({ devices, unserved = [] }: Discovery): void {
+    const found = new Map(
+      devices.filter((device) => !this.#isLeaving(device)).map((device) => [device.id, device]),
+    );
+    const foundAddresses = new Set([...found.values()].flatMap(({ address }) => address ?? []));
+    const omissions = new Map<string, string>();
+    for (const [id, device] of this.#devices) {
+      if (found.has(id)) continue;
+      const reason = unserved.find(({ address }) => address === device.address)?.reason;
+      // The hardware is still there under other IDs: it was renumbered or partitioned anew.
+      if (!reason && foundAddresses.has(device.address ?? '')) continue;
+      found.set(id, device);
+      omissions.set(id, reason ?? 'its driver no longer lists it');
+    }
+    this.#devices = found;
+    this.#omissions = omissions;
+  }
+
+  /** Why devices are not there to be used. Reads no file, and so cannot hang. */
+  absences(): Faults {
+    const absences = new Map<string, string>();
+    for (const device of this.#devices.values()) {
+      const absence = this.#absence(device);
+      if (absence) absences.set(device.id, absence);
+    }
+    return absences;
+  }
+
+  #absence({ id, pci, requiredPaths }: Device): string | undefined {
+    if (pci && !this.#host.exists(pci.directory)) return 'it is gone from the PCI bus';
+    if (pci?.driver && this.#driverOf(pci.directory, pci.driver) !== pci.driver) {
+      return `it is no longer bound to ${pci.driver}`;
+    }
+    const missing = requiredPaths.find((path) => !this.#host.exists(path));
+    return this.#omissions.get(id) ?? (missing && `${missing} does not exist`);
+  }
+
+  #driverOf(directory: string, lastKnown: string): string | undefined {
+    try {
+      return this.#host.linkName(`${directory}/driver`);
+    } catch {
+      return lastKnown;
+    }
+  }
+
+  /** A device that is being unbound can still be listed for a moment after it has lost its driver. */
+  #isLeaving({ id, pci }: Device): boolean {
+    return pci?.driver === undefined && this.#devices.get(id)?.pci?.driver !== undefined;
+  }
+}

@@ -1,0 +1,141 @@
+import type { Host } from '../host.ts';
+import { Probe } from '../probe.ts';
+import type { Device, Discovery, Family, Faults } from './device.ts';
+import { Roster } from './roster.ts';
+
+const SETTLED_INTERVAL_MS = 5 * 60_000;
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 30_000;
+
+export interface FamilyState extends Discovery {
+  family: Family;
+  /** The first discovery is under way, and not overdue. */
+  pending: boolean;
+  /** A probe is failing or stuck, so the devices are as they were last seen. */
+  troubled: boolean;
+}
+
+/**
+ * Keeps one family's devices current. Health is checked on every tick. A discovery costs more, and runs when
+ * the driver's listing or a device's health changes, again and again while something is wrong, and otherwise
+ * every few minutes.
+ */
+export class FamilyTracker {
+  readonly #host: Host;
+  readonly #family: Family;
+  readonly #onChange: () => void;
+  readonly #roster: Roster;
+  readonly #discoveryProbe = new Probe(() => this.#discover());
+  readonly #healthProbe = new Probe(() => this.#checkHealth());
+  #discovery: Discovery | undefined;
+  #driverFaults: Faults = new Map();
+  #absences: Faults = new Map();
+  #announced: { discovery?: Discovery; faults: string; troubles: string } = { faults: '', troubles: '' };
+  #discoveredSignature: string | undefined;
+  #discoveredAt = -Infinity;
+  #retryMs = FIRST_RETRY_MS;
+
+  constructor(host: Host, family: Family, onChange: () => void) {
+    this.#host = host;
+    this.#family = family;
+    this.#onChange = onChange;
+    this.#roster = new Roster(host);
+  }
+
+  get state(): FamilyState {
+    const troubles = this.#troubles();
+    return {
+      ...this.#discovery,
+      family: this.#family,
+      devices: this.#roster.devices.map((device) => ({ ...device, fault: this.#faultOf(device) })),
+      incomplete: !this.#discovery || this.#discovery.incomplete || troubles.length > 0,
+      problems: [...(this.#discovery?.problems ?? []), ...troubles],
+      pending: !this.#discovery && troubles.length === 0,
+      troubled: troubles.length > 0,
+    };
+  }
+
+  /** Resolves when the probes that it started have ended, which may be never. */
+  async tick(): Promise<void> {
+    const due = [];
+    if (!this.#healthProbe.running && this.#discovery?.devices.length) due.push(this.#healthProbe);
+    if (!this.#discoveryProbe.running && this.#discoveryIsDue()) due.push(this.#discoveryProbe);
+    const runs = due.map((probe) => probe.run().then(() => this.#announce()));
+    // This asks no driver, so a family notices a vanished device even while its probes are stuck.
+    this.#absences = this.#roster.absences();
+    this.#announce();
+    await Promise.all(runs);
+  }
+
+  close(): void {
+    this.#family.close?.();
+  }
+
+  #discoveryIsDue(): boolean {
+    const signature = this.#signature();
+    if (signature !== this.#discoveredSignature) {
+      this.#discoveredSignature = signature;
+      this.#retryMs = FIRST_RETRY_MS;
+      return true;
+    }
+    const { incomplete, unserved = [] } = this.#discovery ?? {};
+    const { faults, troubles } = this.#announced;
+    const settled = !incomplete && unserved.length === 0 && faults === '' && troubles === '';
+    return performance.now() - this.#discoveredAt >= (settled ? SETTLED_INTERVAL_MS : this.#retryMs);
+  }
+
+  #signature(): string {
+    try {
+      return `${this.#host.list(this.#family.catalogue).join()} ${this.#family.signature?.()}`;
+    } catch (error) {
+      // The discovery that this brings about meets the same error, and reports it.
+      return (error as Error).message;
+    }
+  }
+
+  async #discover(): Promise<void> {
+    this.#discoveredAt = performance.now();
+    this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
+    this.#host.requireSysfs();
+    const discovery = await this.#family.discover();
+    // Health comes first, so that a broken device is never offered as healthy.
+    const faults = await this.#askDriver(discovery.devices);
+    this.#discovery = discovery;
+    this.#driverFaults = faults;
+    this.#roster.update(discovery);
+    this.#absences = this.#roster.absences();
+  }
+
+  async #checkHealth(): Promise<void> {
+    const discovery = this.#discovery;
+    const faults = await this.#askDriver(discovery?.devices ?? []);
+    if (discovery === this.#discovery) this.#driverFaults = faults;
+  }
+
+  async #askDriver(devices: readonly Device[]): Promise<Faults> {
+    return (devices.length > 0 && (await this.#family.faults?.(devices))) || new Map();
+  }
+
+  #faultOf({ id }: Device): string | undefined {
+    return this.#absences.get(id) ?? this.#driverFaults.get(id);
+  }
+
+  #troubles(): string[] {
+    const [discovery, health] = [this.#discoveryProbe.trouble, this.#healthProbe.trouble];
+    const troubles = [
+      discovery && `discovery failed: ${discovery}`,
+      health && `the health check failed: ${health}`,
+    ];
+    return troubles.filter((trouble) => trouble !== undefined);
+  }
+
+  #announce(): void {
+    const before = this.#announced;
+    const faults = [...this.#absences, ...this.#driverFaults].join();
+    const troubles = this.#troubles().join();
+    if (faults !== before.faults) this.#retryMs = FIRST_RETRY_MS;
+    else if (troubles === before.troubles && this.#discovery === before.discovery) return;
+    this.#announced = { discovery: this.#discovery, faults, troubles };
+    this.#onChange();
+  }
+}

@@ -1,0 +1,50 @@
+import { FeatureTracker } from './feature-tracker.ts';
+import type { FamilyFactory, FamilyOptions } from './devices/device.ts';
+import { FAMILIES } from './devices/families.ts';
+import { FamilyTracker } from './devices/tracker.ts';
+import type { Host } from './host.ts';
+import { summarize, type Summary } from './summary.ts';
+
+export interface MonitorOptions extends FamilyOptions {
+  onChange?: () => void;
+  families?: readonly FamilyFactory[];
+}
+
+/** A node's hardware. Each source is tracked apart, so that one that fails or hangs holds up no other. */
+export class HardwareMonitor {
+  readonly #trackers: readonly FamilyTracker[];
+  readonly #features: FeatureTracker;
+  #deviceIds = '';
+
+  constructor(host: Host, { resident, onChange = () => {}, families = FAMILIES }: MonitorOptions) {
+    const onFamilyChange = (): void => {
+      this.#deviceIds = this.#trackers
+        .flatMap(({ state }) => state.devices.map(({ id, fault }) => [id, fault]))
+        .join();
+      onChange();
+    };
+    this.#trackers = families.map(
+      (create) => new FamilyTracker(host, create(host, { resident }), onFamilyChange),
+    );
+    this.#features = new FeatureTracker(host, onChange);
+  }
+
+  get summary(): Summary {
+    return summarize(
+      this.#trackers.map(({ state }) => state),
+      this.#features.state,
+    );
+  }
+
+  /** Starts the probes that are due. Resolves when they have ended, which may be never, and does not reject. */
+  async tick(): Promise<void> {
+    await Promise.all([
+      ...this.#trackers.map((tracker) => tracker.tick()),
+      this.#features.tick(this.#deviceIds),
+    ]);
+  }
+
+  close(): void {
+    for (const tracker of this.#trackers) tracker.close();
+  }
+}
