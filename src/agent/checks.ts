@@ -1,0 +1,35 @@
+import type { AgentState } from './state.ts';
+
+const LOOP_TIMEOUT_MS = 60_000;
+
+export interface Check {
+  name: string;
+  passed: boolean;
+  detail?: string;
+}
+
+/** Fails only for what a restart can mend, which broken hardware or an absent kubelet is not. */
+export function liveness({ kubeletLoopAgeMs }: AgentState): Check[] {
+  const passed = kubeletLoopAgeMs < LOOP_TIMEOUT_MS;
+  const detail = passed ? undefined : `stalled for ${Math.round(kubeletLoopAgeMs / 1000)} s`;
+  return [{ name: 'kubelet-loop', passed, detail }];
+}
+
+/** Ready means that the kubelet has a current list of every resource, from this agent or from another plugin. */
+export function readiness({ hardware, resources, labels }: AgentState): Check[] {
+  const unknown = [...hardware.pending, ...hardware.troubled];
+  return [
+    {
+      name: 'hardware',
+      passed: unknown.length === 0,
+      detail: unknown.length > 0 ? `no answer from ${unknown.join(', ')}` : undefined,
+    },
+    ...[...resources].map(([name, status]) => ({
+      name,
+      passed: status.state !== 'waiting',
+      detail: status.state === 'serving' ? undefined : status.reason,
+    })),
+    // Devices are served without the API server, so this one only informs.
+    { name: 'labels', passed: true, detail: labels.trouble && `not kept up to date: ${labels.trouble}` },
+  ];
+}

@@ -1,0 +1,137 @@
+import { statSync } from 'node:fs';
+import { isDeepStrictEqual, promisify } from 'node:util';
+import {
+  type handleUnaryCall,
+  Server,
+  ServerCredentials,
+  type ServerWritableStream,
+  status,
+} from '@grpc/grpc-js';
+import type { Device } from '../../hardware/devices/device.ts';
+import { preferDevices } from './preference.ts';
+import {
+  DEVICE_PLUGIN,
+  type DeviceIds,
+  type DeviceList,
+  type PerContainer,
+  PLUGIN_OPTIONS,
+  type Preference,
+} from './protocol.ts';
+import { grantDevices, listDevices } from './replies.ts';
+
+const MAX_SOCKET_PATH_BYTES = 107;
+
+export interface EndpointHooks {
+  devices(): readonly Device[];
+  onWatchersChange(): void;
+  onAllocate(outcome: { ids: readonly string[]; seconds: number; refusal?: string }): void;
+}
+
+/** The gRPC server for one resource, good for one registration. */
+export class Endpoint {
+  readonly #server = new Server({ 'grpc.enable_channelz': 0 });
+  readonly #path: string;
+  readonly #hooks: EndpointHooks;
+  readonly #watchers = new Set<ServerWritableStream<unknown, DeviceList>>();
+  #inode: number | undefined;
+  #list: DeviceList;
+  #listedAt: number | undefined;
+
+  static async open(path: string, hooks: EndpointHooks): Promise<Endpoint> {
+    if (Buffer.byteLength(path) > MAX_SOCKET_PATH_BYTES) {
+      throw new Error(`${path} is longer than the ${MAX_SOCKET_PATH_BYTES} bytes that Linux allows a socket`);
+    }
+    const endpoint = new Endpoint(path, hooks);
+    const server = endpoint.#server;
+    await promisify(server.bindAsync.bind(server))(`unix:${path}`, ServerCredentials.createInsecure());
+    endpoint.#inode = inodeOf(path);
+    return endpoint;
+  }
+
+  private constructor(path: string, hooks: EndpointHooks) {
+    this.#path = path;
+    this.#hooks = hooks;
+    this.#list = listDevices(hooks.devices());
+    this.#server.addService(DEVICE_PLUGIN, {
+      GetDevicePluginOptions: unary(() => PLUGIN_OPTIONS),
+      ListAndWatch: (stream: ServerWritableStream<unknown, DeviceList>) => this.#watch(stream),
+      GetPreferredAllocation: unary(({ containers }: PerContainer<Preference>) => ({
+        containers: containers.map((preference) => ({ ids: preferDevices(hooks.devices(), preference) })),
+      })),
+      Allocate: unary((request: PerContainer<DeviceIds>) => this.#allocate(request)),
+      PreStartContainer: unary(() => ({})),
+    });
+  }
+
+  get ownsSocket(): boolean {
+    return this.#inode !== undefined && inodeOf(this.#path) === this.#inode;
+  }
+
+  get watched(): boolean {
+    return this.#watchers.size > 0;
+  }
+
+  /** When a list was last sent, if ever. */
+  get listedAt(): number | undefined {
+    return this.#listedAt;
+  }
+
+  /** Sends the list only if it changed, because each one makes the kubelet rewrite its checkpoint. */
+  publish(): void {
+    const list = listDevices(this.#hooks.devices());
+    if (isDeepStrictEqual(list, this.#list)) return;
+    this.#list = list;
+    for (const watcher of this.#watchers) this.#send(watcher);
+  }
+
+  /** Also removes the socket. */
+  close(): void {
+    this.#server.forceShutdown();
+  }
+
+  #watch(stream: ServerWritableStream<unknown, DeviceList>): void {
+    stream.on('cancelled', () => {
+      this.#watchers.delete(stream);
+      this.#hooks.onWatchersChange();
+    });
+    this.#watchers.add(stream);
+    this.#send(stream);
+    this.#hooks.onWatchersChange();
+  }
+
+  #send(watcher: ServerWritableStream<unknown, DeviceList>): void {
+    watcher.write(this.#list);
+    this.#listedAt = performance.now();
+  }
+
+  #allocate({ containers }: PerContainer<DeviceIds>): object {
+    const startedAt = performance.now();
+    let refusal: string | undefined;
+    try {
+      return { containers: containers.map(({ ids }) => grantDevices(this.#hooks.devices(), ids)) };
+    } catch (error) {
+      refusal = (error as Error).message;
+      throw error;
+    } finally {
+      const seconds = (performance.now() - startedAt) / 1000;
+      // Logging waits until the reply is on its way.
+      setImmediate(() =>
+        this.#hooks.onAllocate({ ids: containers.flatMap(({ ids }) => ids), seconds, refusal }),
+      );
+    }
+  }
+}
+
+function unary<Request>(handle: (request: Request) => object): handleUnaryCall<Request, object> {
+  return ({ request }, reply) => {
+    try {
+      reply(null, handle(request));
+    } catch (error) {
+      reply({ code: status.FAILED_PRECONDITION, details: (error as Error).message });
+    }
+  };
+}
+
+function inodeOf(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.ino;
+}

@@ -1,0 +1,110 @@
+import { connect } from 'node:net';
+import { Client, credentials } from '@grpc/grpc-js';
+import type { MethodDefinition } from '@grpc/proto-loader';
+import type { Host } from '../../hardware/host.ts';
+import { type AllocatableReply, PLUGIN_OPTIONS, POD_RESOURCES, REGISTRATION } from './protocol.ts';
+
+export const PLUGIN_DIRECTORY = '/var/lib/kubelet/device-plugins';
+export const KUBELET_SOCKET = 'kubelet.sock';
+const POD_RESOURCES_SOCKET = '/var/lib/kubelet/pod-resources/kubelet.sock';
+// The kubelet allows itself 10 s to call back before it answers.
+const REGISTER_TIMEOUT_MS = 15_000;
+const QUERY_TIMEOUT_MS = 500;
+
+/** The kubelet's side of things, at one moment. */
+export interface KubeletView {
+  takenAt: number;
+  running: boolean;
+  /** The plugin sockets on which something listens, apart from this process's. */
+  otherPlugins: readonly string[];
+  /** The healthy device IDs that the kubelet holds, by resource. Undefined if it would not say. */
+  allocatable: ReadonlyMap<string, readonly string[]> | undefined;
+}
+
+export async function lookAtKubelet(host: Host, ownSockets: readonly string[]): Promise<KubeletView> {
+  const takenAt = performance.now();
+  const isLive = (name: string): Promise<boolean> =>
+    acceptsConnections(host.locate(`${PLUGIN_DIRECTORY}/${name}`));
+  if (!(await isLive(KUBELET_SOCKET)))
+    return { takenAt, running: false, otherPlugins: [], allocatable: undefined };
+
+  // Other plugins are never asked anything: some lose updates to a second watcher, and some exit when it leaves.
+  const otherPlugins = [];
+  for (const name of host.list(PLUGIN_DIRECTORY)) {
+    if (name !== KUBELET_SOCKET && !ownSockets.includes(name) && (await isLive(name)))
+      otherPlugins.push(name);
+  }
+  return { takenAt, running: true, otherPlugins, allocatable: await readAllocatable(host) };
+}
+
+export async function register(host: Host, resourceName: string, endpoint: string): Promise<void> {
+  const request = { version: 'v1beta1', endpoint, resourceName, options: PLUGIN_OPTIONS };
+  await call(
+    host.locate(`${PLUGIN_DIRECTORY}/${KUBELET_SOCKET}`),
+    REGISTRATION.Register,
+    request,
+    REGISTER_TIMEOUT_MS,
+  );
+}
+
+async function readAllocatable(host: Host): Promise<KubeletView['allocatable']> {
+  if (!host.exists(POD_RESOURCES_SOCKET)) return undefined;
+  try {
+    const reply = await call(
+      host.locate(POD_RESOURCES_SOCKET),
+      POD_RESOURCES.GetAllocatableResources,
+      {},
+      QUERY_TIMEOUT_MS,
+    );
+    const allocatable = new Map<string, string[]>();
+    for (const { resourceName, ids } of (reply as AllocatableReply).devices) {
+      allocatable.set(resourceName, [...(allocatable.get(resourceName) ?? []), ...ids]);
+    }
+    return allocatable;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Each call gets a channel of its own, since a kept one would sit out its backoff after a kubelet restart. */
+function call(
+  socket: string,
+  method: MethodDefinition<object, object> | undefined,
+  request: object,
+  timeoutMs: number,
+): Promise<unknown> {
+  if (!method) throw new Error('proto/ lacks a method that the agent calls');
+  const options = {
+    'grpc.use_local_subchannel_pool': 1,
+    'grpc.enable_channelz': 0,
+    'grpc.enable_http_proxy': 0,
+  };
+  const client = new Client(`unix:${socket}`, credentials.createInsecure(), options);
+  const { path, requestSerialize, responseDeserialize } = method;
+  return new Promise((resolve, reject) => {
+    const deadline = Date.now() + timeoutMs;
+    client.makeUnaryRequest(
+      path,
+      requestSerialize,
+      responseDeserialize,
+      request,
+      { deadline },
+      (error, reply) => {
+        client.close();
+        if (error) reject(error);
+        else resolve(reply);
+      },
+    );
+  });
+}
+
+function acceptsConnections(path: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const socket = connect(path, () => {
+      socket.destroy();
+      resolve(true);
+    });
+    // EAGAIN means a listener whose queue is full.
+    socket.on('error', (error: NodeJS.ErrnoException) => resolve(error.code === 'EAGAIN'));
+  });
+}

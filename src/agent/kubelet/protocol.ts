@@ -1,0 +1,45 @@
+import { fileURLToPath } from 'node:url';
+import { loadSync, type ServiceDefinition } from '@grpc/proto-loader';
+
+// The build copies proto/ to beside the bundle.
+const PROTO = new URL(import.meta.url.endsWith('.ts') ? '../../../proto/' : './proto/', import.meta.url);
+
+const definitions = loadSync(['deviceplugin.proto', 'podresources.proto'], {
+  includeDirs: [fileURLToPath(PROTO)],
+  defaults: true,
+  longs: Number,
+});
+
+export const REGISTRATION = definitions['v1beta1.Registration'] as ServiceDefinition;
+export const DEVICE_PLUGIN = definitions['v1beta1.DevicePlugin'] as ServiceDefinition;
+export const POD_RESOURCES = definitions['v1.PodResourcesLister'] as ServiceDefinition;
+
+export const PLUGIN_OPTIONS = { preStartRequired: false, getPreferredAllocationAvailable: true };
+
+export interface DeviceIds {
+  ids: readonly string[];
+}
+
+export interface DeviceList {
+  devices: { id: string; health: 'Healthy' | 'Unhealthy'; topology?: { nodes: { id: number }[] } }[];
+}
+
+export interface Preference {
+  available: readonly string[];
+  mustInclude: readonly string[];
+  size: number;
+}
+
+export interface ContainerGrant {
+  env: Record<string, string>;
+  mounts: { containerPath: string; hostPath: string; readOnly: boolean }[];
+  devices: { containerPath: string; hostPath: string; permissions: string }[];
+}
+
+export interface PerContainer<T> {
+  containers: T[];
+}
+
+export interface AllocatableReply {
+  devices: { resourceName: string; ids: string[] }[];
+}

@@ -1,0 +1,115 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { AgentState } from './state.ts';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+/** Gauges are read from the agent's state at each scrape, so none can go stale. */
+const GAUGES: readonly {
+  name: string;
+  help: string;
+  labelNames: string[];
+  read(state: AgentState): Sample[];
+}[] = [
+  {
+    name: 'berth_device_healthy',
+    help: 'Whether a device is healthy.',
+    labelNames: ['resource', 'id', 'address'],
+    read: ({ hardware }) =>
+      hardware.devices.map(({ resource, id, address = '', fault }) => [
+        { resource, id, address },
+        fault ? 0 : 1,
+      ]),
+  },
+  {
+    name: 'berth_unserved_devices',
+    help: 'Accelerators that were seen and cannot be served.',
+    labelNames: [],
+    read: ({ hardware }) => [[{}, hardware.unserved.length]],
+  },
+  {
+    name: 'berth_problems',
+    help: 'Current problems of a device family or feature source.',
+    labelNames: ['source'],
+    read: ({ hardware }) => hardware.problems.map(({ source }) => [{ source }, 1]),
+  },
+  {
+    name: 'berth_resource_state',
+    help: 'Whether a resource is being served, is waiting for the kubelet, or is left to another plugin.',
+    labelNames: ['resource', 'state'],
+    read: ({ resources }) =>
+      [...resources].flatMap(([resource, status]) =>
+        ['serving', 'waiting', 'yielding'].map((state): Sample => [
+          { resource, state },
+          Number(state === status.state),
+        ]),
+      ),
+  },
+  {
+    name: 'berth_node_labels_current',
+    help: 'Whether the labels of the Node are being kept up to date.',
+    labelNames: [],
+    read: ({ labels }) => [[{}, labels.trouble ? 0 : 1]],
+  },
+  {
+    name: 'berth_node_label_conflicts',
+    help: 'Labels that someone else set to a value other than the one found.',
+    labelNames: [],
+    read: ({ labels }) => [[{}, labels.conflicts.length]],
+  },
+  {
+    name: 'process_resident_memory_bytes',
+    help: 'Resident memory of the agent.',
+    labelNames: [],
+    read: () => [[{}, process.memoryUsage.rss()]],
+  },
+];
+
+// prom-client's default metrics are left off: they sample the event loop a hundred times a second.
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly #gauges = GAUGES.map((gauge) => ({
+    ...gauge,
+    metric: new Gauge({ ...gauge, registers: [this.#registry] }),
+  }));
+  readonly #cpu = this.#counter('process_cpu_seconds_total', 'CPU time used by the agent.', []);
+  readonly #registrations = this.#counter('berth_registrations_total', 'Registrations with the kubelet.', [
+    'resource',
+  ]);
+  readonly #nodeWrites = this.#counter('berth_node_writes_total', 'Attempts to write the Node.', ['result']);
+  readonly #allocations = new Histogram({
+    name: 'berth_allocate_duration_seconds',
+    help: 'Time from a decoded Allocate request to its answer.',
+    labelNames: ['resource', 'result'],
+    buckets: [0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.02, 0.1],
+    registers: [this.#registry],
+  });
+
+  readonly contentType = this.#registry.contentType;
+
+  registered(resource: string): void {
+    this.#registrations.inc({ resource });
+  }
+
+  allocated(resource: string, seconds: number, granted: boolean): void {
+    this.#allocations.observe({ resource, result: granted ? 'granted' : 'refused' }, seconds);
+  }
+
+  wroteNode(result: 'ok' | 'conflict' | 'error'): void {
+    this.#nodeWrites.inc({ result });
+  }
+
+  render(state: AgentState): Promise<string> {
+    for (const gauge of this.#gauges) {
+      gauge.metric.reset();
+      for (const [labels, value] of gauge.read(state)) gauge.metric.inc(labels, value);
+    }
+    const { user, system } = process.cpuUsage();
+    this.#cpu.reset();
+    this.#cpu.inc((user + system) / 1e6);
+    return this.#registry.metrics();
+  }
+
+  #counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: [this.#registry] });
+  }
+}

@@ -1,0 +1,62 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import type { AgentFlags } from './agent/command.ts';
+import type { ListenAddress } from './agent/http.ts';
+import type { InspectFlags } from './cli/inspect.ts';
+
+const EXIT_TIMEOUT_MS = 1000;
+
+const hostRoot = new Option('--host-root <dir>', "where the machine's /sys, /proc and /dev are").default('/');
+const program = new Command('berth').description(manifest.description).version(manifest.version);
+
+// Each command loads its own code, so that none pays for another's.
+program
+  .command('inspect')
+  .description('show the devices and labels that the agent would publish; needs no cluster')
+  .addOption(hostRoot)
+  .addOption(new Option('-o, --output <format>', 'output format').choices(['table', 'json']).default('table'))
+  .action(async (flags: InspectFlags) => {
+    const { inspectCommand } = await import('./cli/inspect.ts');
+    const text = await inspectCommand(flags);
+    // A reader such as `head` may leave early.
+    process.stdout.on('error', () => {});
+    await new Promise((resolve) => process.stdout.write(text, resolve));
+  });
+
+program
+  .command('agent')
+  .description("serve this node's accelerators to the kubelet, and label the Node")
+  .option('--standalone', 'run with default settings and no coordinator')
+  .addOption(hostRoot)
+  .addOption(new Option('--node-name <name>', 'the Node to label (default: the host name)').env('NODE_NAME'))
+  .option('--kubeconfig <file>', "default: $KUBECONFIG, the pod's service account, or ~/.kube/config")
+  .addOption(
+    new Option('--listen <[host]:port>', 'address of /metrics, /healthz and /readyz')
+      .argParser(parseAddress)
+      .default({ host: '127.0.0.1', port: 9440 }, '127.0.0.1:9440'),
+  )
+  .addOption(
+    new Option('--log-level <level>', 'least level to log')
+      .choices(['debug', 'info', 'warn', 'error'])
+      .default('info'),
+  )
+  .action(async (flags: AgentFlags) => {
+    const { agentCommand } = await import('./agent/command.ts');
+    await agentCommand(flags, manifest.version);
+  });
+
+function parseAddress(text: string): ListenAddress {
+  const { ipv6, host, port } = /^(?:\[(?<ipv6>.+)\]|(?<host>[^:]*)):(?<port>\d+)$/.exec(text)?.groups ?? {};
+  if (!(Number(port) <= 65_535))
+    throw new InvalidArgumentError('Give it as 127.0.0.1:9440, [::1]:9440 or :9440.');
+  return { host: ipv6 ?? (host || undefined), port: Number(port) };
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(`berth: ${(error as Error).message}`);
+  process.exit(1);
+}
+// A read that is stuck in a driver would hold up any ordinary exit for ever.
+setTimeout(() => process.kill(process.pid, 'SIGKILL'), EXIT_TIMEOUT_MS).unref();
