@@ -91,12 +91,28 @@ export class WatchCache<T extends KubeObject> {
     this.#running = true;
     while (!signal.aborted) {
       try {
-        await this.#watch(this.#version ?? (await this.#relist(signal)), signal);
+        await this.#watch(await this.#startingVersion(signal), signal);
       } catch (error) {
         if (!signal.aborted) await this.#backOff(error, signal);
       }
     }
     this.#running = false;
+  }
+
+  async #startingVersion(signal: AbortSignal): Promise<string> {
+    const version = this.#version;
+    if (version === undefined) return this.#relist(signal);
+    // The break may have been a restore of etcd. A watch from a version in the server's future is accepted
+    // and stays silent, whereas a list is refused.
+    if (this.#failures > 0) {
+      await this.#client.list(this.#resource, {
+        ...this.#selection,
+        notOlderThan: version,
+        limit: 1,
+        signal,
+      });
+    }
+    return version;
   }
 
   async #relist(signal: AbortSignal): Promise<string> {

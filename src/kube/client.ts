@@ -33,6 +33,8 @@ export interface Selection {
 export interface ListOptions extends Selection, CallOptions {
   limit?: number;
   continue?: string;
+  /** Accepts any state from this resource version on. Without it, the read is consistent. */
+  notOlderThan?: string;
 }
 
 export interface WatchOptions extends Selection, CallOptions {
@@ -81,8 +83,9 @@ export class KubeClient {
 
   /** One page, or everything if there is no `limit`. */
   async list<T extends KubeObject>(resource: Resource<T>, options: ListOptions = {}): Promise<KubeList<T>> {
-    const { namespace, labelSelector, fieldSelector, limit } = options;
-    const query = { labelSelector, fieldSelector, limit, continue: options.continue };
+    const { namespace, labelSelector, fieldSelector, limit, notOlderThan } = options;
+    const version = notOlderThan && { resourceVersion: notOlderThan, resourceVersionMatch: 'NotOlderThan' };
+    const query = { labelSelector, fieldSelector, limit, continue: options.continue, ...version };
     const path = withQuery(collectionPath(resource, namespace), query);
     const { metadata, items } = await this.#call<Partial<KubeList<T>>>({ method: 'GET', path }, options);
     if (!metadata || items === undefined) throw new Error(`the answer to GET ${path} is not a list`);

@@ -30,21 +30,20 @@ describe('WatchCache', () => {
     assert.equal(api.calls[2].query.resourceVersion, '5');
   });
 
-  it('resumes from the last event or bookmark, with no new list', async () => {
+  it('resumes from the last event or bookmark, and takes nothing from the list that confirms it', async () => {
     const emitAndEnd = (type, object) => (call) => {
       call.emit(type, object);
       call.stream.end();
     };
     const bookmark = emitAndEnd('BOOKMARK', { metadata: { resourceVersion: '9' } });
+    const added = emitAndEnd('ADDED', node('a', '6'));
     const api = await scriptedServer(
-      inTurn(page('5', []), emitAndEnd('ADDED', node('a', '6')), bookmark, watch),
+      inTurn(page('5', []), added, page('7', []), bookmark, page('12', []), watch),
     );
     const { changes } = runCache(api.client(), NODES);
-    await reached(api, 4);
-    assert.deepEqual(
-      api.calls.map((call) => call.query.resourceVersion),
-      [undefined, '5', '6', '9'],
-    );
+    await reached(api, 6);
+    const versions = api.calls.filter((call) => call.query.watch).map((call) => call.query.resourceVersion);
+    assert.deepEqual(versions, ['5', '6', '9']);
     assert.deepEqual(changes.map(describeChange), ['added a']);
   });
 

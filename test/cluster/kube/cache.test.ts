@@ -87,7 +87,7 @@ describe('WatchCache on a real API server', function () {
     assert.deepEqual([changes, logged], [[], []]);
   });
 
-  it('notices a stalled link and catches up with no new list', async () => {
+  it('notices a stalled link and catches up with no full list', async () => {
     const { client, relay } = await relayedClient({ pingIntervalMs: 200, pingTimeoutMs: 1000 });
     const { logged, announced } = await follow(client);
     const lists = record(client, 'list');
@@ -95,7 +95,26 @@ describe('WatchCache on a real API server', function () {
     await create('a');
     await announced('added a');
     assert.match(logged[0].error, /did not answer a PING/);
-    assert.equal(lists.length, 0);
+    assert.deepEqual(
+      lists.filter((options) => options.limit !== 1),
+      [],
+    );
+  });
+
+  it('lists again when the server turns out to be behind it, as after a restore of etcd', async () => {
+    const { client, relay } = await relayedClient();
+    const list = client.list.bind(client);
+    // Restoring etcd would derail the rest of the lab, so the first list is moved into the future instead.
+    client.list = async (...call) => {
+      client.list = list;
+      return { ...(await list(...call)), metadata: { resourceVersion: '999999999' } };
+    };
+    const { cache, announced } = await follow(client);
+    relay.block();
+    await eventually(() => assert.ok(!cache.current));
+    await create('a');
+    relay.unblock();
+    await announced('added a');
   });
 
   it('serves what it knew while the API server is down, and resumes when it is back', async () => {
