@@ -12,6 +12,8 @@ interface Component {
   command: Command;
   /** A URL that answers 200 once the program serves. */
   probe?: string;
+  /** A file that appears once the program is ready. */
+  readyFile?: string;
 }
 
 const DIRECTORY = join(LAB, 'components');
@@ -31,10 +33,11 @@ export async function launch(component: Component, name: string, node?: string):
 /** Starts a component unless it is running, and returns once it serves. */
 export async function start(name: string, node?: string): Promise<void> {
   const id = knownId(name, node);
-  const { command, probe } = JSON.parse(fs.readFileSync(fileOf(id, 'json'), 'utf8')) as Component;
+  const { command, probe, readyFile } = JSON.parse(fs.readFileSync(fileOf(id, 'json'), 'utf8')) as Component;
   const pid = runningPid(id) ?? (await spawnDetached(id, command));
   await waitFor(`${id} to serve`, () => {
-    if (!isRunning(pid)) throw new Error(`${id} exited:\n${tail(id)}`);
+    if (!isRunning(pid)) throw new Error(`${id} exited:\n${tail(fileOf(id, 'log'))}`);
+    if (readyFile !== undefined) return fs.existsSync(readyFile);
     return probe === undefined || answers(probe);
   });
 }
@@ -54,10 +57,14 @@ export async function restart(name: string, node?: string): Promise<void> {
   await start(name, node);
 }
 
-export function logTails(): string {
-  return allIds()
-    .map((id) => `--- ${id}\n${tail(id)}`)
-    .join('\n');
+export function requireLab(): void {
+  if (!fs.existsSync(LAB)) throw new Error('this works only inside a lab: npm run -s lab -- run -- bash');
+}
+
+export const componentLogs = (): string[] => allIds().map((id) => fileOf(id, 'log'));
+
+export function tail(file: string): string {
+  return fs.readFileSync(file, 'utf8').trimEnd().split('\n').slice(-12).join('\n');
 }
 
 function allIds(): string[] {
@@ -69,7 +76,7 @@ function knownId(name: string, node?: string): string {
   const id = idOf(name, node);
   const known = allIds();
   if (known.includes(id)) return id;
-  if (known.length === 0) throw new Error('this works only inside a lab: npm run -s lab -- run -- bash');
+  requireLab();
   throw new Error(`no component ${id}; this lab has ${known.join(', ')}`.replaceAll('@', ' '));
 }
 
@@ -100,8 +107,4 @@ function answers(url: string): Promise<boolean> {
       resolve(response.resume().statusCode === 200);
     }).on('error', () => resolve(false));
   });
-}
-
-function tail(id: string): string {
-  return fs.readFileSync(fileOf(id, 'log'), 'utf8').trimEnd().split('\n').slice(-12).join('\n');
 }

@@ -1,14 +1,16 @@
 // The part of a lab that runs as root, in the lab's namespaces. Started by launcher.ts.
 import { spawn } from 'node:child_process';
-import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { logTails } from './components.ts';
-import { startControlPlane } from './control-plane.ts';
-import { kubectl } from './kubectl.ts';
+import { berthLogs, deployBerth, waitForBerth } from './berth.ts';
+import { componentLogs, tail } from './components.ts';
+import { startControlPlane, startDns } from './control-plane.ts';
 import { BIN, LAB, LAB_ENV, PROJECT } from './layout.ts';
 import { createNetwork } from './network.ts';
+import { removeCgroups } from './node/cgroups.ts';
+import { createNodes, startKubelets } from './node/nodes.ts';
 import type { Plan } from './plan.ts';
 import {
   catchSignals,
@@ -19,6 +21,7 @@ import {
   progress,
   run,
 } from './processes.ts';
+import { writeWrapper } from './wrapper.ts';
 
 /** How long the command has to end by itself once the lab is interrupted. */
 const GRACE_MS = 5000;
@@ -44,21 +47,22 @@ async function furnish({ programs }: Plan): Promise<void> {
   for (const [name, path] of Object.entries(programs)) symlinkSync(path, join(BIN, name));
 
   symlinkSync(join(BIN, 'kubectl'), join(USER_BIN, 'kubectl'));
-  const berth = [process.execPath, join(PROJECT, 'dist/berth.js')].map(shellWord).join(' ');
   for (const name of ['berth', 'kubectl-berth']) {
-    writeFileSync(join(USER_BIN, name), `#!/bin/sh\nexec ${berth} "$@"\n`, { mode: 0o755 });
+    writeWrapper(join(USER_BIN, name), [process.execPath, join(PROJECT, 'dist/berth.js')]);
   }
 }
-
-const shellWord = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
 async function bringUp(plan: Plan): Promise<void> {
   await furnish(plan);
   await createNetwork();
   progress('starting the control plane');
-  await startControlPlane();
-  const install = join(PROJECT, 'deploy/install.yaml');
-  if (existsSync(install)) await kubectl('apply', '--filename', install);
+  const [, nodes] = await Promise.all([startControlPlane().then(deployBerth), createNodes(plan)]);
+  if (nodes.length > 0) {
+    progress('starting the kubelets');
+    await Promise.all([startDns(), startKubelets(nodes)]);
+    progress('waiting for Berth to offer the devices');
+    await waitForBerth(nodes);
+  }
   progress(`ready after ${process.uptime().toFixed(0)} s`);
 }
 
@@ -81,6 +85,10 @@ async function runCommand({ command: [program, ...args], cwd, env: callerEnv }: 
   });
 }
 
+function printLogTails(): void {
+  for (const file of [...componentLogs(), ...berthLogs()]) console.error(`--- ${file}\n${tail(file)}`);
+}
+
 async function main(lifeline: string | undefined): Promise<number> {
   if (lifeline === undefined || process.ppid !== 1) throw new Error('start a lab with `npm run lab`');
   const plan = await receivePlan(lifeline);
@@ -88,11 +96,13 @@ async function main(lifeline: string | undefined): Promise<number> {
   try {
     await bringUp(plan);
     const status = await runCommand(plan);
-    if (status !== 0 && plan.logsOnFailure && !interrupted.aborted) console.error(logTails());
+    if (status !== 0 && plan.logsOnFailure && !interrupted.aborted) printLogTails();
     return status;
   } catch (error) {
-    if (!interrupted.aborted) console.error(logTails());
+    if (!interrupted.aborted) printLogTails();
     throw error;
+  } finally {
+    await removeCgroups();
   }
 }
 

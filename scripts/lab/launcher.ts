@@ -1,14 +1,14 @@
 // The part of a lab that runs as the caller, on the host.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CACHE, PROJECT } from './layout.ts';
 import type { LabRequest, Plan } from './plan.ts';
 import { exitStatus, interrupted, run } from './processes.ts';
-import { labPrograms } from './programs.ts';
+import { labPrograms, nvmlIncludeDirectory } from './programs.ts';
 import { sealed, whyNoLab } from './requirements.ts';
 
 // A shell is process 1 because it reaps orphans, as Node.js does not. When it exits, the kernel ends every
@@ -20,8 +20,9 @@ export async function runLab(request: LabRequest): Promise<number> {
   const obstacle = whyNoLab();
   if (obstacle !== undefined) throw new Error(obstacle);
   const programs = await labPrograms(Object.keys(request.nodes).length > 0);
-  if (existsSync(join(PROJECT, 'scripts/build.ts')))
-    await run(['npm', 'run', '-s', 'build'], { cwd: PROJECT });
+  // That profile compiles against the header once inside the lab, where nothing can be fetched.
+  if (Object.values(request.nodes).includes('nvidia')) await nvmlIncludeDirectory();
+  await run(['npm', 'run', '-s', 'build'], { cwd: PROJECT });
   // Made here so that it belongs to the caller rather than to root.
   mkdirSync(join(CACHE, 'images'), { recursive: true });
   return supervise({ ...request, programs, env: process.env });

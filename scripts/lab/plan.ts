@@ -1,9 +1,15 @@
+import { NODE_NAMES } from './layout.ts';
 import type { Command } from './processes.ts';
 import type { Files } from './programs/obtain.ts';
 
+/** The name of a hardware profile, by node. */
+export type Profiles = Record<string, string>;
+
+export const DEFAULT_NODES: Profiles = Object.fromEntries(NODE_NAMES.map((node) => [node, 'default']));
+
 export interface LabRequest {
-  /** The hardware profile of each node. Empty for a control plane alone. */
-  nodes: Record<string, string>;
+  /** Empty for a control plane alone. */
+  nodes: Profiles;
   command: Command;
   cwd: string;
   /** Prints the end of each log if the command fails. */

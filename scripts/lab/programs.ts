@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { obtain, type Files, type Package } from './programs/obtain.ts';
 import type { Download } from './programs/release.ts';
 
-const GO_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
+export const GO_ARCH = process.arch === 'x64' ? 'amd64' : process.arch;
 
 function github(repository: string, version: string, file: string, checksums: string): Download {
   const release = `https://github.com/${repository}/releases/download/v${version}`;

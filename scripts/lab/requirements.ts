@@ -5,7 +5,6 @@ import { findFile } from './programs/search-path.ts';
 const SYSTEM_PROGRAMS = {
   unshare: 'util-linux',
   nsenter: 'util-linux',
-  findmnt: 'util-linux',
   pivot_root: 'util-linux',
   lscpu: 'util-linux',
   mount: 'util-linux',

@@ -3,3 +3,5 @@
 export { logFile, restart, start, stop } from '../../scripts/lab/components.ts';
 export { apply, kubectl, kubectlJson } from '../../scripts/lab/kubectl.ts';
 export { hardwareRoot, nodePath } from '../../scripts/lab/layout.ts';
+export { onNode } from '../../scripts/lab/node/namespaces.ts';
+export { fault } from '../../scripts/lab/node/nodes.ts';
