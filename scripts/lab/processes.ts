@@ -16,6 +16,11 @@ export function interrupt(signal: NodeJS.Signals): void {
 /** Makes signals abort whatever is under way instead of ending the process, so that it can clean up. */
 export function catchSignals(): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const) process.on(signal, interrupt);
+  // npm passes SIGTERM only to the shell between it and us, so all that we see is our parent going.
+  const parent = process.ppid;
+  if (process.env.npm_lifecycle_event !== undefined) {
+    setInterval(() => process.ppid !== parent && interrupt('SIGTERM'), 100).unref();
+  }
 }
 
 /** The exit status that a shell reports for a process ended by this signal. */
