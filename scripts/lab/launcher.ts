@@ -5,11 +5,11 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { CACHE, PROJECT } from './layout.ts';
+import { CACHE, LAB, PROJECT } from './layout.ts';
 import type { LabRequest, Plan } from './plan.ts';
 import { exitStatus, interrupted, run } from './processes.ts';
 import { labPrograms, nvmlIncludeDirectory } from './programs.ts';
-import { sealed, whyNoLab } from './requirements.ts';
+import { isRoot, sealed, whyNoLab } from './requirements.ts';
 
 // A shell is process 1 because it reaps orphans, as Node.js does not. When it exits, the kernel ends every
 // process in the lab, and the mounts and the network go with them.
@@ -25,7 +25,9 @@ export async function runLab(request: LabRequest): Promise<number> {
   await run(['npm', 'run', '-s', 'build'], { cwd: PROJECT });
   // Made here so that it belongs to the caller rather than to root.
   mkdirSync(join(CACHE, 'images'), { recursive: true });
-  return supervise({ ...request, programs, env: process.env });
+  // The command runs as root, and must not leave root's files in someone else's home.
+  const home = isRoot() ? {} : { HOME: LAB, npm_config_cache: undefined };
+  return supervise({ ...request, programs, env: { ...process.env, ...home } });
 }
 
 /**

@@ -12,7 +12,7 @@ const SYSTEM_PROGRAMS = {
   tar: 'tar',
 };
 
-const isRoot = (): boolean => process.getuid?.() === 0;
+export const isRoot = (): boolean => process.getuid?.() === 0;
 
 /** A command that runs as root, as the first process of new namespaces. */
 export function sealed(...command: string[]): Command {

@@ -8,11 +8,10 @@ export async function installFromConda(specs: string[], prefix: string): Promise
   if (client === undefined) throw new Error('micromamba, mamba and conda are all missing from PATH');
   const env = {
     ...process.env,
-    // Otherwise each of them keeps a cache and a list of environments in the home folder.
+    // Otherwise they keep these in the home folder.
     CONDA_PKGS_DIRS: join(CACHE, 'conda/pkgs'),
     XDG_CACHE_HOME: join(CACHE, 'conda/cache'),
     CONDA_REGISTER_ENVS: 'false',
-    MAMBA_REGISTER_ENVS: 'false',
   };
   const channel = ['--override-channels', '--channel', 'conda-forge'];
   await run([client, 'create', '--yes', '--quiet', '--prefix', prefix, ...channel, ...specs], { env });
