@@ -26,6 +26,8 @@ await build({
   target: 'node20.19',
   format: 'esm',
   minify: true,
+  // Kept apart, since one letter outside Latin-1 makes V8 hold the whole bundle at two bytes a character.
+  legalComments: 'linked',
   external: ['koffi'],
   plugins: [dropUnusedClientCode],
   banner: {

@@ -68,6 +68,7 @@ export interface Family {
   discover(): Promise<Discovery>;
   /** Called every second, and after each discovery; calls may overlap. Missing paths and drivers are checked elsewhere. */
   faults?(devices: readonly Device[]): Faults | Promise<Faults>;
+  /** May be called more than once. */
   close?(): void;
 }
 
