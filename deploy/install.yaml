@@ -91,7 +91,7 @@ metadata:
 rules:
   - apiGroups: ['']
     resources: [nodes]
-    verbs: [list, watch, patch]
+    verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

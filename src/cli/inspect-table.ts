@@ -35,7 +35,7 @@ function describe({
   const lines = [
     cpuModel,
     logicalCpus && `CPUs: ${logicalCpus}, cores: ${cores}, packages: ${packages}`,
-    numaNodes?.length && `NUMA nodes: ${numaNodes.join(', ')}`,
+    numaNodes?.length && `NUMA node IDs: ${numaNodes.join(', ')}`,
     memoryBytes && `Memory: ${inGibibytes(memoryBytes)}`,
   ];
   return lines.filter((line) => typeof line === 'string' && line !== '') as string[];

@@ -29,7 +29,8 @@ export interface EndpointHooks {
 
 /** The gRPC server for one resource, good for one registration. */
 export class Endpoint {
-  readonly #server = new Server({ 'grpc.enable_channelz': 0 });
+  // Channelz has to stay on: without it grpc-js loses track of its connections, and cannot close them.
+  readonly #server = new Server();
   readonly #path: string;
   readonly #hooks: EndpointHooks;
   readonly #watchers = new Set<ServerWritableStream<unknown, DeviceList>>();
@@ -74,6 +75,11 @@ export class Endpoint {
   /** When a list was last sent, if ever. */
   get listedAt(): number | undefined {
     return this.#listedAt;
+  }
+
+  /** The devices that were healthy in the last list. */
+  get offered(): string[] {
+    return this.#list.devices.filter(({ health }) => health === 'Healthy').map(({ id }) => id);
   }
 
   /** Sends the list only if it changed, because each one makes the kubelet rewrite its checkpoint. */

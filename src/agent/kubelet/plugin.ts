@@ -5,7 +5,7 @@ import type { Host } from '../../hardware/host.ts';
 import type { Metrics } from '../metrics.ts';
 import { Endpoint } from './endpoint.ts';
 import { type KubeletView, PLUGIN_DIRECTORY, register } from './kubelet.ts';
-import { type Rival, RivalWatch, socketName } from './rivals.ts';
+import { holdsExactly, type Rival, RivalWatch, socketName } from './rivals.ts';
 
 const FIRST_RETRY_MS = 50;
 const KUBELET_POLL_MS = 500;
@@ -92,14 +92,15 @@ export class Plugin {
       !this.#endpoint || current.takenAt - (this.#endpoint.listedAt ?? Infinity) > LIST_SETTLE_MS;
     const view = settled ? current : { ...current, allocatable: undefined };
     const wasYielding = this.#yielding;
-    this.#rivals.observe(view, this.#endpoint ? this.#devices.map(({ id }) => id) : []);
+    this.#rivals.observe(view, this.#endpoint?.offered);
     const { rival } = this.#rivals;
 
     if (rival) this.#yieldTo(rival);
     else if (wasYielding) this.#disconnect('the other plugin has left');
     else if (!view.running) this.#awaitKubelet();
     else if (!this.#endpoint) await this.#connect();
-    else if (this.#forgottenBy(view)) this.#disconnect('the kubelet has dropped our devices');
+    else if (holdsExactly(view, this.resource, this.#endpoint.offered) === false)
+      this.#disconnect('the kubelet has lost our list');
     else this.#dueIn(settled ? AUDIT_INTERVAL_MS : LIST_SETTLE_MS);
   }
 
@@ -123,14 +124,6 @@ export class Plugin {
   #yieldTo({ sockets, firstSeenAt }: Rival): void {
     this.#setStatus({ state: 'yielding', reason: `the plugin on ${sockets.join(' or ')} serves it` });
     this.#dueIn(Math.min(RIVAL_POLL_MS, FIRST_RETRY_MS + performance.now() - firstSeenAt));
-  }
-
-  #forgottenBy({ allocatable }: KubeletView): boolean {
-    return (
-      allocatable !== undefined &&
-      !allocatable.has(this.resource) &&
-      this.#devices.some(({ fault }) => !fault)
-    );
   }
 
   async #connect(): Promise<void> {

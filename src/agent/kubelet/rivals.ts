@@ -19,11 +19,14 @@ export interface Rival {
 
 /**
  * Tells whether another plugin serves a resource. The protocol cannot be asked that, so a rival is known by a
- * live socket with the vendor's name, or by the kubelet holding devices that we did not list.
+ * live socket with the vendor's name, or by the kubelet holding a list that is not ours.
  */
 export class RivalWatch {
   readonly #resource: string;
   #rival: Rival | undefined;
+  /** When each of the other plugins was first seen, and when the kubelet last held our list. */
+  #arrivals = new Map<string, number>();
+  #agreedAt = -Infinity;
 
   constructor(resource: string) {
     this.#resource = resource;
@@ -33,10 +36,15 @@ export class RivalWatch {
     return this.#rival;
   }
 
-  observe(view: KubeletView, listedIds: readonly string[]): void {
-    const { takenAt } = view;
+  /** `offered` is the healthy part of our own list, if we are registered. */
+  observe(view: KubeletView, offered: readonly string[] | undefined): void {
+    const { takenAt, otherPlugins } = view;
+    this.#arrivals = new Map(otherPlugins.map((socket) => [socket, this.#arrivals.get(socket) ?? takenAt]));
+    if (!offered) this.#agreedAt = -Infinity;
+    else if (holdsExactly(view, this.#resource, offered)) this.#agreedAt = takenAt;
+
     const rival = this.#rival;
-    const sockets = view.running ? this.#suspects(view, listedIds) : (rival?.sockets ?? []);
+    const sockets = view.running ? this.#suspects(view) : (rival?.sockets ?? []);
     if (sockets.length > 0) {
       this.#rival = { sockets, firstSeenAt: rival?.firstSeenAt ?? takenAt, lastSeenAt: takenAt };
     } else if (rival) {
@@ -46,12 +54,28 @@ export class RivalWatch {
     }
   }
 
-  #suspects({ otherPlugins, allocatable }: KubeletView, listedIds: readonly string[]): readonly string[] {
+  #suspects({ takenAt, otherPlugins, allocatable }: KubeletView): readonly string[] {
     const named = otherPlugins.filter((socket) => isNamedFor(this.#resource, socket));
     if (named.length > 0) return named;
     if (!allocatable) return otherPlugins.filter((socket) => this.#rival?.sockets.includes(socket));
-    return allocatable.get(this.#resource)?.some((id) => !listedIds.includes(id)) ? otherPlugins : [];
+    if (this.#agreedAt === takenAt || !allocatable.has(this.#resource)) return [];
+    // A plugin that had long been there while our list stood serves something else.
+    return otherPlugins.filter(
+      (socket) => this.#agreedAt - (this.#arrivals.get(socket) ?? takenAt) < TAKEOVER_DELAY_MS,
+    );
   }
+}
+
+/** Undefined if the kubelet would not say. */
+export function holdsExactly(
+  { allocatable }: KubeletView,
+  resource: string,
+  ids: readonly string[],
+): boolean | undefined {
+  if (!allocatable) return undefined;
+  // A device on several NUMA nodes is listed once for each.
+  const held = new Set(allocatable.get(resource));
+  return held.size === ids.length && ids.every((id) => held.has(id));
 }
 
 function isNamedFor(resource: string, socket: string): boolean {

@@ -71,7 +71,8 @@ export class FamilyTracker {
     const close = (): void => this.#family.close?.();
     close();
     // A probe that is under way may yet open a file or start a process.
-    for (const probe of [this.#discoveryProbe, this.#healthProbe]) if (probe.running) void probe.run().then(close);
+    for (const probe of [this.#discoveryProbe, this.#healthProbe])
+      if (probe.running) void probe.run().then(close);
   }
 
   #discoveryIsDue(): boolean {

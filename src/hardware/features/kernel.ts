@@ -47,7 +47,10 @@ function parseVersion(release: string): Attributes {
 
 async function readLoadedModules(host: Host): Promise<string[] | undefined> {
   const table = await host.text('/proc/modules');
-  return table === undefined ? undefined : (table.match(/^\S+/gm) ?? []);
+  if (table !== undefined) return table.match(/^\S+/gm) ?? [];
+  // /sys/module holds the built-in modules too, but only a loaded one has a state.
+  const loaded = host.list('/sys/module').filter((name) => host.exists(`/sys/module/${name}/initstate`));
+  return loaded.length > 0 ? loaded : undefined;
 }
 
 async function readBuiltInModules(host: Host, release: string): Promise<string[] | undefined> {

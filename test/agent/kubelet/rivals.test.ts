@@ -10,10 +10,10 @@ const view = (takenAt, otherPlugins, allocatable) => ({
 });
 
 /** Whether there is a rival after each view. */
-function follow(resource, views, listed = []) {
+function follow(resource, views, offered) {
   const watch = new RivalWatch(resource);
   return views.map((each) => {
-    watch.observe(each, listed);
+    watch.observe(each, offered);
     return watch.rival !== undefined;
   });
 }
@@ -34,6 +34,17 @@ describe('rival plugins', () => {
   it('are known under any name by devices that we did not list', () => {
     const views = [view(0, ['x.sock'], { 'a.b/c': ['ours'] }), view(1, ['x.sock'], { 'a.b/c': ['theirs'] })];
     assert.deepEqual(follow('a.b/c', views, ['ours']), [false, true]);
+  });
+
+  it('are not confused with a plugin that was there all along, nor outlived by their last list', () => {
+    const [ours, theirs] = [{ 'a.b/c': ['1', '2'] }, { 'a.b/c': ['1'] }];
+    const views = [
+      view(0, ['rdma.sock'], ours),
+      view(10_000, ['rdma.sock'], ours),
+      view(20_000, ['rdma.sock', 'x.sock'], theirs),
+      view(30_000, ['rdma.sock'], theirs),
+    ];
+    assert.deepEqual(follow('a.b/c', views, ['1', '2']), [false, false, true, false]);
   });
 
   it('are not presumed gone while the kubelet is away or will not say', () => {

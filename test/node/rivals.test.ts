@@ -1,0 +1,83 @@
+import assert from 'node:assert/strict';
+import { agentHttp, agentPid, sumOfSamples } from '../../scripts/lab/agent.ts';
+import { Endpoint } from '../../src/agent/kubelet/endpoint.ts';
+import { register } from '../../src/agent/kubelet/kubelet.ts';
+import { Host } from '../../src/hardware/host.ts';
+import { fault, nodePath, start, stop } from '../support/lab.ts';
+import { deletePods, inPod, runPod, soon, untilAllocatable } from '../support/pods.ts';
+
+const NODE = 'node-2';
+const GPU = 'gpu.intel.com/i915';
+
+describe('another plugin for the same resource', function () {
+  this.timeout(180_000);
+  let rival;
+  afterEach(async () => {
+    rival?.close();
+    await deletePods();
+  });
+
+  /** Like the vendors' plugins, it registers once and does not notice being disconnected. */
+  async function startRival(socket, ids) {
+    const host = new Host(nodePath(NODE, '/'));
+    const devices = ids.map((id) => ({
+      id,
+      numaNode: null,
+      grant: { nodes: [], env: { SERVED_BY: 'rival' } },
+    }));
+    const hooks = { devices: () => devices, onWatchersChange() {}, onAllocate() {} };
+    rival = await Endpoint.open(host.locate(`/var/lib/kubelet/device-plugins/${socket}`), hooks);
+    await register(host, GPU, socket);
+  }
+  const metric = async (series) => sumOfSamples((await (await agentHttp(NODE))('/metrics')).text, series);
+  const untilState = (state) =>
+    soon(async () => assert.equal(await metric(new RegExp(`^berth_resource_state.*i915.*"${state}"`)), 1));
+  const servedByRival = async () =>
+    (await inPod(await runPod(NODE, { [GPU]: 1 }), 'env')).includes('SERVED_BY=rival');
+
+  async function takesOver() {
+    rival.close();
+    await untilState('serving');
+    await untilAllocatable(NODE, GPU, 4);
+    assert.equal(await servedByRival(), false);
+  }
+
+  it("is left alone when it arrives on the vendor's socket, and replaced when it leaves", async () => {
+    await startRival('gpu.intel.com-i915.sock', ['card0-0', 'card1-0']);
+    await untilState('yielding');
+    await fault(NODE, 'card3-0', {});
+    await soon(async () => assert.equal(await metric(/^berth_device_healthy.*card3-0/), 0));
+
+    assert.equal(await servedByRival(), true);
+    await untilAllocatable(NODE, GPU, 2);
+    await fault(NODE, 'card3-0', { clear: true });
+    await takesOver();
+  });
+
+  it('is left alone under any name by an agent that starts after it, while the other resources are served', async () => {
+    await startRival('unheard-of.sock', ['theirs-0', 'theirs-1']);
+    await untilState('yielding');
+    // The old agent's exit makes the kubelet drop the rival, which then starts afresh before the new agent can.
+    await stop('containerd', NODE);
+    process.kill(agentPid(NODE), 'SIGKILL');
+    await soon(() => assert.equal(rival.watched, false));
+    rival.close();
+    await startRival('unheard-of.sock', ['card0-0', 'card1-0']);
+    await start('containerd', NODE);
+
+    await untilState('yielding');
+    await untilAllocatable(NODE, 'npu.intel.com/accel', 1);
+    assert.equal(await metric(/^berth_registrations_total.*i915/), 0);
+    assert.equal(await servedByRival(), true);
+    await takesOver();
+  });
+
+  it('does not leave the resource dead when it comes and goes unnoticed', async () => {
+    const before = await metric(/^berth_registrations_total.*i915/);
+    await startRival('unheard-of.sock', ['card0-0', 'card1-0', 'card2-0', 'card3-0']);
+    await soon(() => assert.equal(rival.watched, true));
+    rival.close();
+    await soon(async () => assert.ok((await metric(/^berth_registrations_total.*i915/)) > before));
+    await untilAllocatable(NODE, GPU, 4);
+  });
+});

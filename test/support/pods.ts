@@ -1,0 +1,68 @@
+import assert from 'node:assert/strict';
+import { eventually } from './eventually.ts';
+import { apply, kubectl, kubectlJson } from './lab.ts';
+
+let made = 0;
+
+export const soon = (check) => eventually(check, { timeoutMs: 45_000, intervalMs: 200 });
+
+/** Creates a pod for the scheduler to put on a node, and returns its name. */
+export async function createPod(node, limits) {
+  const name = `workload-${process.pid}-${made++}`;
+  await apply({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name, labels: { test: 'workload' } },
+    spec: {
+      nodeSelector: { 'kubernetes.io/hostname': node },
+      terminationGracePeriodSeconds: 1,
+      containers: [
+        {
+          name: 'main',
+          image: 'localhost/busybox:1',
+          command: ['sh', '-c', 'trap exit TERM; sleep 9999 & wait'],
+          resources: { limits },
+        },
+      ],
+    },
+  });
+  return name;
+}
+
+export const podStatus = async (name) => (await kubectlJson('get', 'pod', name)).status;
+
+export async function untilRunning(name) {
+  await soon(async () => {
+    const status = await podStatus(name);
+    assert.equal(status.phase, 'Running', JSON.stringify(status));
+  });
+  return name;
+}
+
+export const runPod = async (node, limits) => untilRunning(await createPod(node, limits));
+
+export const inPod = (name, ...command) => kubectl('exec', name, '--', ...command);
+
+// What runc gives every container.
+const STANDARD_NODES = /^\/dev\/(null|zero|full|random|urandom|tty|pts\/.*)$/;
+
+/** Every device node in the pod that an ordinary container would not have. */
+export async function deviceNodesIn(name) {
+  const found = await inPod(name, 'find', '/dev', '(', '-type', 'c', '-o', '-type', 'b', ')');
+  return found
+    .split('\n')
+    .filter((path) => path && !STANDARD_NODES.test(path))
+    .sort();
+}
+
+export const deletePods = () => kubectl('delete', 'pods', '--selector=test=workload');
+
+export const getNode = (name) => kubectlJson('get', 'node', name);
+
+export function untilAllocatable(node, resource, count) {
+  return soon(async () => {
+    const { status } = await getNode(node);
+    assert.equal(status.allocatable[resource], String(count));
+    return status;
+  });
+}
