@@ -49,9 +49,9 @@ describe("other vendors' GPUs on a real kubelet", function () {
   ]) {
     it(`leave allocatable on ${what}, and return when mended`, async () => {
       const id = idsOn(node)[3];
-      await fault(node, id, {});
+      fault(node, id);
       await untilAllocatable(node, resource, 7);
-      await fault(node, id, { clear: true });
+      fault(node, id, { clear: true });
       await untilAllocatable(node, resource, 8);
     });
   }

@@ -64,20 +64,20 @@ describe('devices on a real kubelet', function () {
   });
 
   it('takes a broken GPU out of allocatable, says why, and hands it out again once it is mended', async () => {
-    await fault('node-1', 'card0-0', {});
+    fault('node-1', 'card0-0');
     assert.equal((await untilAllocatable('node-1', GPU, 3)).capacity[GPU], '4');
     const get = await agentHttp('node-1');
     assert.match((await get('/metrics')).text, /^berth_device_healthy\{.*id="card0-0".*\} 0$/m);
     assert.deepEqual(await cardsIn(await runPod('node-1', { [GPU]: 3 })), [1, 2, 3]);
 
     const waiting = await createPod('node-1', { [GPU]: 1 });
-    await fault('node-1', 'card0-0', { clear: true });
+    fault('node-1', 'card0-0', { clear: true });
     assert.deepEqual(await cardsIn(await untilRunning(waiting)), [0]);
   });
 
   it('does the same for an NPU and an FPGA', async () => {
     for (const clear of [false, true]) {
-      for (const id of ['accel0-0', 'dfl-port.0']) await fault('node-2', id, { clear });
+      for (const id of ['accel0-0', 'dfl-port.0']) fault('node-2', id, { clear });
       for (const resource of [NPU, NLB0.resource]) await untilAllocatable('node-2', resource, clear ? 1 : 0);
     }
   });

@@ -108,9 +108,9 @@ describe('restarts', function () {
         assert.match(text, /labels: not kept up to date/);
         assert.equal(status, 200);
       });
-      await fault('node-1', 'card1-0', {});
+      fault('node-1', 'card1-0');
       await untilKubeletHolds('node-1', 3);
-      await fault('node-1', 'card1-0', { clear: true });
+      fault('node-1', 'card1-0', { clear: true });
       await untilKubeletHolds('node-1', 4);
     } finally {
       await start('apiserver');

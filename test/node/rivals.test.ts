@@ -45,12 +45,12 @@ describe('another plugin for the same resource', function () {
   it("is left alone when it arrives on the vendor's socket, and replaced when it leaves", async () => {
     await startRival('gpu.intel.com-i915.sock', ['card0-0', 'card1-0']);
     await untilState('yielding');
-    await fault(NODE, 'card3-0', {});
+    fault(NODE, 'card3-0');
     await soon(async () => assert.equal(await metric(/^berth_device_healthy.*card3-0/), 0));
 
     assert.equal(await servedByRival(), true);
     await untilAllocatable(NODE, GPU, 2);
-    await fault(NODE, 'card3-0', { clear: true });
+    fault(NODE, 'card3-0', { clear: true });
     await takesOver();
   });
 

@@ -177,7 +177,7 @@ describe('NVIDIA GPUs', () => {
       assert.deepEqual(faults(), {});
     });
 
-    it('mark one GPU on the next tick, until NVML has seen it broken and then mended', async () => {
+    it('mark one GPU on the next tick, until NVML finds it back on the bus', async () => {
       const { tree, gpus } = await machineWith([{}, {}]);
       const { monitor, until, faults } = await watchMachine(tree);
 
@@ -193,7 +193,7 @@ describe('NVIDIA GPUs', () => {
       await until(() => assert.deepEqual(faults(), {}));
     });
 
-    it('that NVML cannot confirm pass after five quiet minutes, unless a repair is pending', async () => {
+    it('that NVML cannot confirm pass after five quiet minutes, or when a pending repair is done', async () => {
       const { tree, gpus } = await machineWith([{}, {}]);
       const { monitor, faults } = await watchMachine(tree);
       tree.write(state(1), { remapping: 'pending' });
@@ -206,6 +206,13 @@ describe('NVIDIA GPUs', () => {
       skipAhead(60_000);
       await monitor.tick();
       assert.deepEqual(Object.keys(faults()), ['GPU-1']);
+
+      gpus[1].raiseXid(63);
+      await monitor.tick();
+      tree.write(state(1), { remapping: 'done' });
+      skipAhead(30_000);
+      await monitor.tick();
+      assert.deepEqual(faults(), {});
     });
 
     it('from before the agent started count by their age, and not from before the driver loaded', async () => {

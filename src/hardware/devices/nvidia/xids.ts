@@ -14,13 +14,14 @@ const MEANINGS: Readonly<Record<number, string>> = {
   120: 'GSP error',
 };
 
-export const QUIET_PERIOD_MS = 5 * 60_000;
+const FALLEN_OFF_THE_BUS = 79;
+const QUIET_PERIOD_MS = 5 * 60_000;
 
 interface Incident {
   /** The first XID: those that follow are usually its consequences. */
   code: number;
   lastAt: number;
-  /** NVML has seen the damage too, and so can tell when it is mended. */
+  /** NVML can see the damage, and so can tell when it is mended. */
   confirmed: boolean;
 }
 
@@ -31,7 +32,12 @@ export class XidLedger {
   record(address: string, code: number, at: number): void {
     if (APPLICATION_XIDS.has(code)) return;
     const earlier = this.#incidents.get(slotOf(address));
-    this.#incidents.set(slotOf(address), { code, confirmed: false, ...earlier, lastAt: at });
+    this.#incidents.set(slotOf(address), {
+      code,
+      confirmed: code === FALLEN_OFF_THE_BUS,
+      ...earlier,
+      lastAt: at,
+    });
   }
 
   /** Weighs what a probe that began at `probedAt` found. Nothing but a clean probe or a fresh driver ends an incident. */
