@@ -17,7 +17,6 @@ RUN --mount=from=packages,target=/src/node_modules rm package-lock.json && npm r
 
 FROM ${BASE}
 COPY --from=build /src/dist /opt/berth
-# A sysfs read that hangs in a driver holds a thread, and must leave some for the other devices.
-ENV UV_THREADPOOL_SIZE=12
-# A small young generation saves about 18 MiB of memory on every node.
+# These keep the memory that start-up needed from staying with the process: about 18 MiB on every node.
+ENV MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=32768
 ENTRYPOINT ["node", "--max-semi-space-size=1", "/opt/berth/berth.js"]

@@ -16,6 +16,19 @@ const dropUnusedClientCode: Plugin = {
   },
 };
 
+// KubeConfig imports these for its own ways of connecting and logging in. src/kube uses none of them.
+const leaveOutClientTransports: Plugin = {
+  name: 'leave-out-client-transports',
+  setup(bundler) {
+    bundler.onResolve(
+      { filter: /^(undici|socks|socks-proxy-agent|hpagent|openid-client|jsonpath-plus)$/ },
+      ({ path, importer }) =>
+        importer.includes('@kubernetes/client-node') ? { path, namespace: 'left-out' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'module.exports = {};' }));
+  },
+};
+
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 await build({
@@ -24,18 +37,20 @@ await build({
   bundle: true,
   platform: 'node',
   target: 'node20.19',
-  format: 'esm',
+  // Importing one of Node's modules, unlike requiring it, loads all that it could ever need: 5 MiB in all.
+  format: 'cjs',
+  define: { 'import.meta.url': '$bundleUrl' },
   minify: true,
   // Kept apart, since one letter outside Latin-1 makes V8 hold the whole bundle at two bytes a character.
   legalComments: 'linked',
   external: ['koffi'],
-  plugins: [dropUnusedClientCode],
+  plugins: [leaveOutClientTransports, dropUnusedClientCode],
   banner: {
-    js: "#!/usr/bin/env node\nimport { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);",
+    js: "#!/usr/bin/env node\n'use strict'; const $bundleUrl = require('node:url').pathToFileURL(__filename).href;",
   },
   logLevel: 'warning',
 });
-writeFileSync('dist/package.json', '{ "type": "module" }\n');
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 cpSync('proto', 'dist/proto', { recursive: true });
 for (const name of ['koffi', '@koromix']) {
   cpSync(`node_modules/${name}`, `dist/node_modules/${name}`, {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import type { AgentFlags } from './agent/command.ts';
@@ -5,6 +6,9 @@ import type { ListenAddress } from './agent/http.ts';
 import type { InspectFlags } from './cli/inspect.ts';
 
 const EXIT_TIMEOUT_MS = 1000;
+
+// A read that hangs in a driver holds a thread, and must leave some for the other families.
+process.env.UV_THREADPOOL_SIZE ??= '24';
 
 const hostRoot = new Option('--host-root <dir>', "where the machine's /sys, /proc and /dev are").default('/');
 const program = new Command('berth').description(manifest.description).version(manifest.version);
@@ -41,6 +45,8 @@ program
       .default('info'),
   )
   .action(async (flags: AgentFlags) => {
+    // The agent mostly idles, and the optimising compilers would cost it 7 MiB.
+    setFlagsFromString('--no-turbofan --no-maglev');
     const { agentCommand } = await import('./agent/command.ts');
     await agentCommand(flags, manifest.version);
   });
@@ -52,11 +58,11 @@ function parseAddress(text: string): ListenAddress {
   return { host: ipv6 ?? (host || undefined), port: Number(port) };
 }
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  console.error(`berth: ${(error as Error).message}`);
-  process.exit(1);
-}
-// A read that is stuck in a driver would hold up any ordinary exit for ever.
-setTimeout(() => process.kill(process.pid, 'SIGKILL'), EXIT_TIMEOUT_MS).unref();
+program.parseAsync().then(
+  // A read that is stuck in a driver would hold up any ordinary exit for ever.
+  () => setTimeout(() => process.kill(process.pid, 'SIGKILL'), EXIT_TIMEOUT_MS).unref(),
+  (error: Error) => {
+    console.error(`berth: ${error.message}`);
+    process.exit(1);
+  },
+);

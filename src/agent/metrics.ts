@@ -78,9 +78,9 @@ export class Metrics {
   readonly #nodeWrites = this.#counter('berth_node_writes_total', 'Attempts to write the Node.', ['result']);
   readonly #allocations = new Histogram({
     name: 'berth_allocate_duration_seconds',
-    help: 'Time from a decoded Allocate request to its answer.',
+    help: 'Time from the first frame of an Allocate call to the end of its answer.',
     labelNames: ['resource', 'result'],
-    buckets: [0.0001, 0.00025, 0.0005, 0.001, 0.002, 0.005, 0.02, 0.1],
+    buckets: [0.00025, 0.0005, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.02, 0.1],
     registers: [this.#registry],
   });
 

@@ -1,6 +1,19 @@
-import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import {
+  closeSync,
+  existsSync,
+  open,
+  read,
+  readdirSync,
+  readFile,
+  readlinkSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { basename, join, relative } from 'node:path';
+import { promisify } from 'node:util';
+
+const [openFile, readOnce, readWhole] = [promisify(open), promisify(read), promisify(readFile)];
+const SHORT_ATTRIBUTE_BYTES = 128;
 
 /**
  * A machine's files, addressed by the paths they have on that machine.
@@ -21,9 +34,9 @@ export class Host {
     this.root = realpathSync(root);
   }
 
-  /** Where this process finds a host path. */
+  /** Where this process finds an absolute host path. */
   locate(path: string): string {
-    return join(this.root, path);
+    return this.root === '/' ? path : this.root + path;
   }
 
   exists(path: string): boolean {
@@ -32,7 +45,7 @@ export class Host {
 
   /** The names in a directory, sorted, optionally only those that match. */
   list(directory: string, pattern?: RegExp): string[] {
-    const names = unlessAbsent(() => readdirSync(this.locate(directory))) ?? [];
+    const names = unlessAbsent(() => readdirIfThere(this.locate(directory))) ?? [];
     return (pattern ? names.filter((name) => pattern.test(name)) : names).sort();
   }
 
@@ -48,7 +61,7 @@ export class Host {
 
   async bytes(path: string): Promise<Buffer | undefined> {
     try {
-      return await readFile(this.locate(path));
+      return await readWhole(this.locate(path));
     } catch (error) {
       if (isAbsence(error)) return undefined;
       throw new Error(`cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`, { cause: error });
@@ -65,10 +78,35 @@ export class Host {
     return this.text(path).catch(() => undefined);
   }
 
+  /** As `optionalText`, at half the cost, for the first few words of an attribute that is read every second. */
+  async poll(path: string): Promise<string | undefined> {
+    let descriptor;
+    try {
+      descriptor = await openFile(this.locate(path), 'r');
+      const { buffer, bytesRead } = await readOnce(
+        descriptor,
+        Buffer.allocUnsafe(SHORT_ATTRIBUTE_BYTES),
+        0,
+        SHORT_ATTRIBUTE_BYTES,
+        null,
+      );
+      return buffer.toString('utf8', 0, bytesRead).trim();
+    } catch {
+      return undefined;
+    } finally {
+      if (descriptor !== undefined) closeSync(descriptor);
+    }
+  }
+
   /** Throws unless /sys is there at all. An unmounted /sys would otherwise look like a machine with nothing in it. */
   requireSysfs(): void {
     if (this.list('/sys').length === 0) throw new Error(`${this.locate('/sys')} is missing or empty`);
   }
+}
+
+// Most families are absent from any one machine and looked for every second, and an exception is slow.
+function readdirIfThere(directory: string): string[] {
+  return statSync(directory, { throwIfNoEntry: false }) ? readdirSync(directory) : [];
 }
 
 function isAbsence(error: unknown): boolean {

@@ -2,7 +2,7 @@ const STUCK_AFTER_MS = 10_000;
 
 /**
  * A look at the hardware that may fail or hang. It is never started while its last run is under way, so one
- * that is stuck in a driver holds one thread and no more.
+ * that is stuck in a driver does not use up the thread pool.
  */
 export class Probe {
   readonly #look: () => Promise<void>;

@@ -25,7 +25,7 @@ describe('another plugin for the same resource', function () {
       numaNode: null,
       grant: { nodes: [], env: { SERVED_BY: 'rival' } },
     }));
-    const hooks = { devices: () => devices, onWatchersChange() {}, onAllocate() {} };
+    const hooks = { devices: () => devices, onWatchersChange() {}, onAllocate() {}, onAllocateAnswered() {} };
     rival = await Endpoint.open(host.locate(`/var/lib/kubelet/device-plugins/${socket}`), hooks);
     await register(host, GPU, socket);
   }

@@ -4,6 +4,8 @@ import {
   type handleUnaryCall,
   Server,
   ServerCredentials,
+  ServerInterceptingCall,
+  type ServerInterceptingCallInterface,
   type ServerWritableStream,
   status,
 } from '@grpc/grpc-js';
@@ -24,13 +26,14 @@ const MAX_SOCKET_PATH_BYTES = 107;
 export interface EndpointHooks {
   devices(): readonly Device[];
   onWatchersChange(): void;
-  onAllocate(outcome: { ids: readonly string[]; seconds: number; refusal?: string }): void;
+  onAllocate(ids: readonly string[], refusal?: string): void;
+  onAllocateAnswered(seconds: number, granted: boolean): void;
 }
 
 /** The gRPC server for one resource, good for one registration. */
 export class Endpoint {
   // Channelz has to stay on: without it grpc-js loses track of its connections, and cannot close them.
-  readonly #server = new Server();
+  readonly #server = new Server({ interceptors: [(method, call) => this.#timeAllocate(method.path, call)] });
   readonly #path: string;
   readonly #hooks: EndpointHooks;
   readonly #watchers = new Set<ServerWritableStream<unknown, DeviceList>>();
@@ -111,20 +114,26 @@ export class Endpoint {
   }
 
   #allocate({ containers }: PerContainer<DeviceIds>): object {
-    const startedAt = performance.now();
-    let refusal: string | undefined;
+    const ids = containers.flatMap((container) => container.ids);
     try {
-      return { containers: containers.map(({ ids }) => grantDevices(this.#hooks.devices(), ids)) };
+      const grants = containers.map((container) => grantDevices(this.#hooks.devices(), container.ids));
+      this.#hooks.onAllocate(ids);
+      return { containers: grants };
     } catch (error) {
-      refusal = (error as Error).message;
+      this.#hooks.onAllocate(ids, (error as Error).message);
       throw error;
-    } finally {
-      const seconds = (performance.now() - startedAt) / 1000;
-      // Logging waits until the reply is on its way.
-      setImmediate(() =>
-        this.#hooks.onAllocate({ ids: containers.flatMap(({ ids }) => ids), seconds, refusal }),
-      );
     }
+  }
+
+  #timeAllocate(method: string, call: ServerInterceptingCallInterface): ServerInterceptingCall {
+    if (method !== DEVICE_PLUGIN.Allocate?.path) return new ServerInterceptingCall(call);
+    const startedAt = performance.now();
+    return new ServerInterceptingCall(call, {
+      sendStatus: (outcome, next) => {
+        next(outcome);
+        this.#hooks.onAllocateAnswered((performance.now() - startedAt) / 1000, outcome.code === status.OK);
+      },
+    });
   }
 }
 

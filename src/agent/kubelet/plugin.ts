@@ -135,11 +135,11 @@ export class Plugin {
       this.#endpoint = await Endpoint.open(path, {
         devices: () => this.#devices,
         onWatchersChange: wake,
-        onAllocate: ({ ids, seconds, refusal }) => {
-          metrics.allocated(this.resource, seconds, refusal === undefined);
+        onAllocate: (ids, refusal) => {
           if (refusal) this.#log.warn({ ids, reason: refusal }, 'refused an allocation');
           else this.#log.info({ ids }, 'allocated devices');
         },
+        onAllocateAnswered: (seconds, granted) => metrics.allocated(this.resource, seconds, granted),
       });
       if (this.#closed) return this.close();
       this.#endpoint.publish();

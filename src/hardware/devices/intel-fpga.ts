@@ -95,7 +95,7 @@ async function readInterfaceId(host: Host, layout: Layout, parent: string): Prom
 }
 
 async function readId(host: Host, path: string): Promise<string | undefined> {
-  const id = (await host.optionalText(path))?.toLowerCase();
+  const id = (await host.poll(path))?.toLowerCase();
   return id !== undefined && ID.test(id) ? id : undefined;
 }
 

@@ -14,7 +14,12 @@ describe("a resource's endpoint", () => {
   beforeEach(async () => {
     devices = [gpu];
     path = `${scratchDirectory()}/plugin.sock`;
-    endpoint = await Endpoint.open(path, { devices: () => devices, onWatchersChange() {}, onAllocate() {} });
+    endpoint = await Endpoint.open(path, {
+      devices: () => devices,
+      onWatchersChange() {},
+      onAllocate() {},
+      onAllocateAnswered() {},
+    });
     client = new (makeClientConstructor(DEVICE_PLUGIN, 'DevicePlugin'))(
       `unix:${path}`,
       credentials.createInsecure(),

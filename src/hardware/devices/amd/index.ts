@@ -1,6 +1,6 @@
 import type { Host } from '../../host.ts';
 import type { Device, Discovery, Family, Hardware, UnservedHardware } from '../device.ts';
-import { DRM_CLASS, drmNodes } from '../drm.ts';
+import { drmNodes } from '../drm.ts';
 import { describePci, isAccelerator, isDisplay } from '../pci.ts';
 import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards } from './cards.ts';
 import { KFD_CLASS, KFD_NODES, readKfdGpus } from './kfd.ts';
@@ -20,11 +20,11 @@ export function amdGpus(host: Host): Family {
   return {
     name: 'amd-gpu',
     drivers: [DRIVER],
-    catalogue: DRM_CLASS,
+    catalogue: BOUND_DEVICES,
     labelPrefixes: LABEL_PREFIXES,
     claims: (pci) => pci.vendor === AMD && (isDisplay(pci) || isAccelerator(pci)),
     // Partitioning a card changes only what KFD lists: the spare DRM nodes are always there.
-    signature: () => [...host.list(KFD_NODES), ...host.list(BOUND_DEVICES)].join(),
+    signature: () => host.list(KFD_NODES).join(),
     discover: () => discover(host),
     faults: (devices) => ras.faults(devices),
     close: () => ras.close(),

@@ -27,16 +27,14 @@ export class RasMonitor {
     const sweep = this.#driverLoggedAnError() || performance.now() - this.#sweptAt > SWEEP_INTERVAL_MS;
     if (sweep) this.#sweptAt = performance.now();
 
+    const cards = new Set(devices.flatMap(({ pci }) => pci?.directory ?? []));
+    await Promise.all([...cards].map((card) => this.#update(card, sweep)));
+
     const faults = new Map<string, string>();
-    for (const card of new Set(devices.flatMap(({ pci }) => pci?.directory ?? []))) {
-      const errors = await this.#update(card, sweep);
-      if (errors.size === 0) continue;
-      const counts = [...errors].map(
-        ([counter, count]) => `${count} in ${counter.replace('_err_count', '')}`,
-      );
-      for (const { id, pci } of devices) {
-        if (pci?.directory === card) faults.set(id, `uncorrectable RAS errors: ${counts.join(', ')}`);
-      }
+    for (const { id, pci } of devices) {
+      const errors = [...(this.#errors.get(pci?.directory ?? '') ?? [])];
+      const counts = errors.map(([counter, count]) => `${count} in ${counter.replace('_err_count', '')}`);
+      if (counts.length > 0) faults.set(id, `uncorrectable RAS errors: ${counts.join(', ')}`);
     }
     return faults;
   }
@@ -46,7 +44,7 @@ export class RasMonitor {
     this.#log = undefined;
   }
 
-  async #update(card: string, sweep: boolean): Promise<ReadonlyMap<string, number>> {
+  async #update(card: string, sweep: boolean): Promise<void> {
     const sweepCard = sweep || !this.#errors.has(card);
     const errors = this.#errors.get(card) ?? new Map<string, number>();
     this.#errors.set(card, errors);
@@ -54,13 +52,12 @@ export class RasMonitor {
     const others = sweepCard ? this.#host.list(`${card}/ras`, /_err_count$/) : [];
     for (const counter of new Set([MEMORY_COUNTER, ...errors.keys(), ...others])) {
       const path = `${card}/ras/${counter}`;
-      const text = this.#host.exists(path) ? await this.#host.optionalText(path) : 'ue: 0';
+      const text = this.#host.exists(path) ? await this.#host.poll(path) : 'ue: 0';
       // During a reset the driver answers with an error or an apology, and the last count stands.
       const count = Number(/^ue: (\d+)/m.exec(text ?? '')?.[1]);
       if (count > 0) errors.set(counter, count);
       else if (count === 0) errors.delete(counter);
     }
-    return errors;
   }
 
   #driverLoggedAnError(): boolean {
