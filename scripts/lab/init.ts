@@ -46,7 +46,7 @@ async function furnish({ programs }: Plan): Promise<void> {
   for (const directory of [BIN, USER_BIN]) mkdirSync(directory, { recursive: true });
   for (const [name, path] of Object.entries(programs)) symlinkSync(path, join(BIN, name));
 
-  symlinkSync(join(BIN, 'kubectl'), join(USER_BIN, 'kubectl'));
+  for (const name of ['kubectl', 'helm']) symlinkSync(join(BIN, name), join(USER_BIN, name));
   for (const name of ['berth', 'kubectl-berth']) {
     writeWrapper(join(USER_BIN, name), [process.execPath, join(PROJECT, 'dist/berth.js')]);
   }

@@ -40,6 +40,15 @@ const ETCD: Package = {
   ],
 };
 
+const HELM_RELEASE = `https://get.helm.sh/helm-v3.19.0-linux-${GO_ARCH}.tar.gz`;
+const HELM: Package = {
+  title: 'Helm 3.14 or later',
+  files: ['helm'],
+  version: { args: ['version', '--short'], pattern: /^v?(3\.(1[4-9]|[2-9]\d)|4)\./ },
+  conda: ['kubernetes-helm>=3.14,<5'],
+  release: [{ url: HELM_RELEASE, checksums: `${HELM_RELEASE}.sha256sum`, strip: 1 }],
+};
+
 const COREDNS: Package = {
   title: 'CoreDNS 1.8.4 or later',
   files: ['coredns'],
@@ -120,13 +129,18 @@ export async function labPrograms(withNodes: boolean): Promise<Files> {
   const forNodes = withNodes ? [COREDNS, CONTAINERD, RUNC, CNI_PLUGINS, BUSYBOX, BUILDAH, NODE] : [];
   const programs: Files = {};
   // One at a time: conda locks its cache.
-  for (const wanted of [KUBERNETES, ETCD, ...forNodes]) Object.assign(programs, await obtain(wanted));
+  for (const wanted of [KUBERNETES, ETCD, HELM, ...forNodes]) Object.assign(programs, await obtain(wanted));
   return programs;
 }
 
 /** The path of a Node.js 24 binary. */
 export async function node24(): Promise<string> {
   return firstFile(NODE);
+}
+
+/** The path of a Helm binary. */
+export async function helm(): Promise<string> {
+  return firstFile(HELM);
 }
 
 /** The folder that holds the real nvml.h. */
