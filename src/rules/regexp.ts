@@ -1,0 +1,88 @@
+import { RE2JS, RE2JSException } from 're2js';
+
+const MAX_PATTERN_LENGTH = 4096;
+const MAX_PROGRAM_SIZE = 10_000;
+const MAX_CACHED_PATTERNS = 128;
+const MAX_CACHED_SIZE = 20_000;
+
+export class RegexpError extends Error {
+  override name = 'RegexpError';
+}
+
+export interface RegexpMatch {
+  readonly start: number;
+  readonly end: number;
+  /** A group by number or name. It is empty if there is no such group, or if it took no part. */
+  group(key: number | string): string;
+}
+
+/** A pattern in Go's syntax, which is RE2's. */
+export interface Regexp {
+  /** The number of instructions. One search takes at most this many steps for each character. */
+  readonly size: number;
+  /** Whether the pattern matches anywhere in the text. */
+  test(text: string): boolean;
+  /** The first match that starts at `from` or later. */
+  find(text: string, from: number): RegexpMatch | undefined;
+}
+
+const cache = new Map<string, Regexp>();
+let cachedSize = 0;
+
+/** Compiles a user's pattern, or throws a RegexpError that says what is wrong with it. */
+export function compileRegexp(pattern: string): Regexp {
+  const cached = cache.get(pattern);
+  if (cached) return cached;
+
+  const regexp = wrap(compile(pattern));
+  cache.set(pattern, regexp);
+  cachedSize += regexp.size;
+  for (const [oldest, { size }] of cache) {
+    if (cache.size <= MAX_CACHED_PATTERNS && cachedSize <= MAX_CACHED_SIZE) break;
+    cache.delete(oldest);
+    cachedSize -= size;
+  }
+  return regexp;
+}
+
+function compile(pattern: string): RE2JS {
+  const refusal = (reason: string): RegexpError => {
+    const shown = pattern.length > 60 ? `${pattern.slice(0, 60)}...` : pattern;
+    return new RegexpError(`invalid regular expression \`${shown}\`: ${reason}`);
+  };
+  if (pattern.length > MAX_PATTERN_LENGTH) {
+    throw refusal(`longer than the limit of ${MAX_PATTERN_LENGTH} characters`);
+  }
+  let program: RE2JS;
+  try {
+    program = RE2JS.compile(pattern);
+  } catch (error) {
+    if (!(error instanceof RE2JSException)) throw error;
+    throw refusal(error.message.replace('error parsing regexp: ', '').slice(0, 120));
+  }
+  if (program.programSize() > MAX_PROGRAM_SIZE) {
+    throw refusal(`compiles to more than the limit of ${MAX_PROGRAM_SIZE} instructions`);
+  }
+  return program;
+}
+
+function wrap(program: RE2JS): Regexp {
+  const names = new Set(Object.keys(program.namedGroups()));
+  return {
+    size: program.programSize(),
+    // RE2JS.test would build a DFA, which keeps up to 8 MiB for each pattern.
+    test: (text) => program.matcher(text).find(),
+    find(text, from) {
+      const matcher = program.matcher(text);
+      if (!matcher.find(from)) return undefined;
+      return {
+        start: matcher.start(),
+        end: matcher.end(),
+        group(key) {
+          const exists = typeof key === 'number' ? key <= program.groupCount() : names.has(key);
+          return exists ? (matcher.group(key) ?? '') : '';
+        },
+      };
+    },
+  };
+}
