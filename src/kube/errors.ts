@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 
 import type { V1Status, V1StatusDetails } from '@kubernetes/client-node';
 
-import type { Raw } from './types.ts';
+import type { Raw } from '../api/raw.ts';
 
 export type Status = Raw<V1Status>;
 

@@ -1,4 +1,16 @@
-import type { KubeObject, Node } from './types.ts';
+import type {
+  ConfigMap,
+  CustomResourceDefinition,
+  DaemonSet,
+  Deployment,
+  Event,
+  KubeObject,
+  Lease,
+  Namespace,
+  Node,
+  Secret,
+  ValidatingWebhookConfiguration,
+} from './types.ts';
 
 export interface Resource<T extends KubeObject> {
   /** Empty for the core group. */
@@ -10,7 +22,23 @@ export interface Resource<T extends KubeObject> {
   readonly objectType?: T;
 }
 
-export const NODES: Resource<Node> = { group: '', version: 'v1', plural: 'nodes', kind: 'Node' };
+function v1<T extends KubeObject>(group: string, kind: string): Resource<T> {
+  return { group, version: 'v1', plural: `${kind.toLowerCase()}s`, kind };
+}
+
+export const CONFIG_MAPS = v1<ConfigMap>('', 'ConfigMap');
+export const EVENTS = v1<Event>('', 'Event');
+export const NAMESPACES = v1<Namespace>('', 'Namespace');
+export const NODES = v1<Node>('', 'Node');
+export const SECRETS = v1<Secret>('', 'Secret');
+export const DAEMON_SETS = v1<DaemonSet>('apps', 'DaemonSet');
+export const DEPLOYMENTS = v1<Deployment>('apps', 'Deployment');
+export const LEASES = v1<Lease>('coordination.k8s.io', 'Lease');
+export const CRDS = v1<CustomResourceDefinition>('apiextensions.k8s.io', 'CustomResourceDefinition');
+export const VALIDATING_WEBHOOKS = v1<ValidatingWebhookConfiguration>(
+  'admissionregistration.k8s.io',
+  'ValidatingWebhookConfiguration',
+);
 
 export function apiVersionOf({ group, version }: Resource<KubeObject>): string {
   return group ? `${group}/${version}` : version;

@@ -1,22 +1,20 @@
-import type { V1ListMeta, V1Node, V1ObjectMeta } from '@kubernetes/client-node';
+import type {
+  CoreV1Event,
+  V1ConfigMap,
+  V1CustomResourceDefinition,
+  V1DaemonSet,
+  V1Deployment,
+  V1Lease,
+  V1ListMeta,
+  V1Namespace,
+  V1Node,
+  V1ObjectMeta,
+  V1PolicyRule,
+  V1Secret,
+  V1ValidatingWebhookConfiguration,
+} from '@kubernetes/client-node';
 
-/** client-node's generator renames the fields that are reserved words or not identifiers. */
-type WireName<Name> = Name extends `_${infer Word}`
-  ? Word
-  : Name extends `x_kubernetes_${string}`
-    ? Dashed<Name>
-    : Name;
-
-type Dashed<Name> = Name extends `${infer Head}_${infer Tail}` ? `${Head}-${Dashed<Tail>}` : Name;
-
-/** One of client-node's models as it is in JSON: times are strings and fields have their real names. */
-export type Raw<Model> = Model extends Date
-  ? string
-  : Model extends (infer Item)[]
-    ? Raw<Item>[]
-    : Model extends object
-      ? { [Name in keyof Model as WireName<Name>]: Raw<Model[Name]> }
-      : Model;
+import type { Raw } from '../api/raw.ts';
 
 export type ObjectMeta = Raw<V1ObjectMeta>;
 
@@ -36,3 +34,13 @@ export type WatchEvent<T> =
   { type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: T } | { type: 'BOOKMARK'; object: KubeObject };
 
 export type Node = Raw<V1Node>;
+export type ConfigMap = Raw<V1ConfigMap>;
+export type CustomResourceDefinition = Raw<V1CustomResourceDefinition>;
+export type DaemonSet = Raw<V1DaemonSet>;
+export type Deployment = Raw<V1Deployment>;
+export type Event = Raw<CoreV1Event>;
+export type Lease = Raw<V1Lease>;
+export type Namespace = Raw<V1Namespace>;
+export type PolicyRule = Raw<V1PolicyRule>;
+export type Secret = Raw<V1Secret>;
+export type ValidatingWebhookConfiguration = Raw<V1ValidatingWebhookConfiguration>;

@@ -1,0 +1,28 @@
+// Names that the install, the coordinator, the agent and the command line agree on.
+
+export const DEFAULT_NAMESPACE = 'berth-system';
+
+/** Made by the install, in Berth's namespace. */
+export const SETTINGS = { configMap: 'berth-settings', key: 'settings.json' };
+export const WEBHOOK_SERVICE = { name: 'berth-coordinator', port: 443 };
+/** The install makes this ValidatingWebhookConfiguration empty, and the coordinator fills it. */
+export const WEBHOOK_CONFIGURATION = 'berth';
+
+/** Made by the coordinator, in Berth's namespace. */
+export const LEASE = 'berth-coordinator';
+export const CERTIFICATE_SECRET = 'berth-webhook-tls';
+
+/** On a CRD, this label makes it Berth's. Its value is the module. */
+export const OWNER_LABEL = 'berth.dev/module';
+/** On a CRD that was Berth's: the UID of the settings of the install that gave it up. */
+export const RELEASED_BY = 'berth.dev/released-by';
+/** On a CRD or a NodePolicy: a hash of its spec. */
+export const DIGEST = 'berth.dev/digest';
+
+/** On a NodePolicy: `all`, or one node's `audienceOf`. */
+export const AUDIENCE_LABEL = 'berth.dev/audience';
+export const ALL_NODES = 'all';
+export const POLICY_INDEX = 'index';
+
+/** On a Node: the labels that the agent made outside the features module. */
+export const OWNED_LABELS = 'berth.dev/owned-labels';

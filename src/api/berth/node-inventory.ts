@@ -1,0 +1,26 @@
+import * as z from 'zod';
+
+export const nodeInventory = z
+  .object({
+    spec: z.object({
+      policy: z.string().describe('The digest of the policy index that the agent has applied.'),
+      devices: z.array(
+        z.object({
+          resource: z.string(),
+          id: z.string(),
+          healthy: z.boolean(),
+          reason: z.string().optional().describe('Why it is unhealthy.'),
+          address: z.string().optional(),
+          model: z.string().optional(),
+          numaNode: z.int().optional(),
+        }),
+      ),
+      groups: z
+        .record(z.string(), z.boolean())
+        .describe('Whether the node is in each NodeFeatureGroup. One that cannot be decided is left out.'),
+      problems: z.array(z.object({ source: z.string(), message: z.string() })),
+    }),
+  })
+  .describe("What a node's agent has found and done. It has the Node's name, and only that agent writes it.");
+
+export type Inventory = z.infer<typeof nodeInventory>['spec'];

@@ -1,0 +1,58 @@
+// The names of the custom kinds. Only types come from the schemas, so that the agent need not load zod.
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+import type * as z from 'zod';
+import type { nodeInventory } from './berth/node-inventory.ts';
+import type { nodePolicy } from './berth/node-policy.ts';
+import type { KindName } from './crd.ts';
+import type { nodeFeatureDiscovery } from './nfd/discovery.ts';
+import type { nodeFeature } from './nfd/node-feature.ts';
+import type { nodeFeatureGroup, nodeFeatureRule } from './nfd/rules.ts';
+import type { nodeResourceTopology } from './nfd/topology.ts';
+import type { Raw } from './raw.ts';
+
+type Stored<Schema> = z.infer<Schema> & { apiVersion?: string; kind?: string; metadata?: Raw<V1ObjectMeta> };
+type Kind<T> = KindName & { readonly objectType?: T };
+
+export type NodePolicy = Stored<typeof nodePolicy>;
+export type NodeInventory = Stored<typeof nodeInventory>;
+export type NodeFeature = Stored<typeof nodeFeature>;
+export type NodeFeatureRule = Stored<typeof nodeFeatureRule>;
+export type NodeFeatureGroup = Stored<typeof nodeFeatureGroup>;
+export type NodeFeatureDiscovery = Stored<typeof nodeFeatureDiscovery>;
+export type NodeResourceTopology = Stored<typeof nodeResourceTopology>;
+
+const BERTH = { group: 'berth.dev', version: 'v1alpha1' };
+const NFD = { group: 'nfd.k8s-sigs.io', version: 'v1alpha1' };
+
+export const NODE_POLICIES: Kind<NodePolicy> = { ...BERTH, plural: 'nodepolicies', kind: 'NodePolicy' };
+export const NODE_INVENTORIES: Kind<NodeInventory> = {
+  ...BERTH,
+  plural: 'nodeinventories',
+  kind: 'NodeInventory',
+};
+
+export const NODE_FEATURES: Kind<NodeFeature> = { ...NFD, plural: 'nodefeatures', kind: 'NodeFeature' };
+export const NODE_FEATURE_RULES: Kind<NodeFeatureRule> = {
+  ...NFD,
+  plural: 'nodefeaturerules',
+  kind: 'NodeFeatureRule',
+};
+export const NODE_FEATURE_GROUPS: Kind<NodeFeatureGroup> = {
+  ...NFD,
+  plural: 'nodefeaturegroups',
+  kind: 'NodeFeatureGroup',
+};
+
+/** Three operators register this kind, each in a group of its own. */
+export const NODE_FEATURE_DISCOVERIES: readonly Kind<NodeFeatureDiscovery>[] = [
+  'nfd.kubernetes.io',
+  'nfd.opni.io',
+  'nfd.openshift.io',
+].map((group) => ({ group, version: 'v1', plural: 'nodefeaturediscoveries', kind: 'NodeFeatureDiscovery' }));
+
+export const NODE_RESOURCE_TOPOLOGIES: Kind<NodeResourceTopology> = {
+  group: 'topology.node.k8s.io',
+  version: 'v1alpha2',
+  plural: 'noderesourcetopologies',
+  kind: 'NodeResourceTopology',
+};

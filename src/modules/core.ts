@@ -1,0 +1,66 @@
+import { CERTIFICATE_SECRET, LEASE, SETTINGS, WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
+import { nodeInventory } from '../api/berth/node-inventory.ts';
+import { nodePolicy } from '../api/berth/node-policy.ts';
+import { NODE_INVENTORIES, NODE_POLICIES } from '../api/kinds.ts';
+import {
+  CONFIG_MAPS,
+  DAEMON_SETS,
+  DEPLOYMENTS,
+  EVENTS,
+  LEASES,
+  NODES,
+  SECRETS,
+  VALIDATING_WEBHOOKS,
+} from '../kube/resources.ts';
+import { allow, type Module, READ } from './module.ts';
+
+const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' } as const;
+
+/** What Berth needs whichever modules are on. It cannot be switched off, adopted or released. */
+export const core: Module = {
+  name: 'core',
+  kinds: [
+    {
+      name: NODE_POLICIES,
+      scope: 'Cluster',
+      schema: nodePolicy,
+      columns: [{ name: 'Audience', type: 'string', jsonPath: '.metadata.labels.berth\\.dev/audience' }, AGE],
+    },
+    {
+      name: NODE_INVENTORIES,
+      scope: 'Cluster',
+      schema: nodeInventory,
+      columns: [
+        { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
+        { name: 'Problem', type: 'string', jsonPath: '.spec.problems[0].message' },
+        AGE,
+      ],
+    },
+  ],
+  rights: {
+    coordinator: [
+      allow([...READ, 'create', 'update', 'patch', 'delete'], NODE_POLICIES),
+      allow(READ, NODE_INVENTORIES),
+      allow(READ, NODES),
+      allow([...READ, 'update'], VALIDATING_WEBHOOKS, { names: [WEBHOOK_CONFIGURATION] }),
+      allow(['create'], EVENTS),
+      // To see whether a tool that a module replaces is running.
+      allow(['list'], DEPLOYMENTS),
+      allow(['list'], DAEMON_SETS),
+    ],
+    agent: [
+      allow([...READ, 'patch'], NODES),
+      allow(READ, NODE_POLICIES),
+      allow([...READ, 'create', 'update'], NODE_INVENTORIES),
+    ],
+  },
+
+  ownNamespaceRights: [
+    allow(READ, CONFIG_MAPS, { names: [SETTINGS.configMap] }),
+    // RBAC cannot limit a plain create by name.
+    allow(['create'], LEASES),
+    allow([...READ, 'update'], LEASES, { names: [LEASE] }),
+    // A server-side apply does name what it creates.
+    allow([...READ, 'create', 'patch'], SECRETS, { names: [CERTIFICATE_SECRET] }),
+  ],
+};

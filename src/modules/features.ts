@@ -1,0 +1,62 @@
+import {
+  NODE_FEATURE_DISCOVERIES,
+  NODE_FEATURE_GROUPS,
+  NODE_FEATURE_RULES,
+  NODE_FEATURES,
+  NODE_RESOURCE_TOPOLOGIES,
+} from '../api/kinds.ts';
+import { nodeFeatureDiscovery } from '../api/nfd/discovery.ts';
+import { nodeFeature } from '../api/nfd/node-feature.ts';
+import { nodeFeatureGroup, nodeFeatureRule } from '../api/nfd/rules.ts';
+import { nodeResourceTopology, nodeResourceTopologyV1alpha1 } from '../api/nfd/topology.ts';
+import { NAMESPACES, NODES } from '../kube/resources.ts';
+import { allow, type Module, READ } from './module.ts';
+
+export const features: Module = {
+  name: 'features',
+  kinds: [
+    { name: NODE_FEATURES, scope: 'Namespaced', schema: nodeFeature },
+    { name: NODE_FEATURE_RULES, scope: 'Cluster', schema: nodeFeatureRule, shortNames: ['nfr'] },
+    { name: NODE_FEATURE_GROUPS, scope: 'Namespaced', schema: nodeFeatureGroup, shortNames: ['nfg'] },
+    ...NODE_FEATURE_DISCOVERIES.map((name) => ({
+      name,
+      scope: 'Namespaced' as const,
+      schema: nodeFeatureDiscovery,
+    })),
+  ],
+  sharedKinds: [
+    {
+      name: NODE_RESOURCE_TOPOLOGIES,
+      scope: 'Cluster',
+      schema: nodeResourceTopology,
+      olderVersions: { v1alpha1: nodeResourceTopologyV1alpha1 },
+      shortNames: ['node-res-topo'],
+      // The API server demands this of a CRD under k8s.io.
+      annotations: { 'api-approved.kubernetes.io': 'https://github.com/kubernetes/enhancements/pull/1870' },
+    },
+  ],
+  rights: {
+    coordinator: [
+      allow([...READ, 'delete'], NODE_FEATURES),
+      allow(READ, NODE_FEATURE_RULES),
+      allow(READ, NODE_FEATURE_GROUPS),
+      allow(['patch'], NODE_FEATURE_GROUPS, { subresource: 'status' }),
+      ...NODE_FEATURE_DISCOVERIES.flatMap((kind) => [
+        allow([...READ, 'patch'], kind),
+        allow(['patch'], kind, { subresource: 'status' }),
+      ]),
+      allow([...READ, 'delete'], NODE_RESOURCE_TOPOLOGIES),
+      allow(READ, NAMESPACES),
+    ],
+    agent: [
+      allow(['patch'], NODES, { subresource: 'status' }),
+      allow(['get', 'create', 'update', 'delete'], NODE_RESOURCE_TOPOLOGIES),
+    ],
+  },
+  validatedKinds: [NODE_FEATURE_RULES, NODE_FEATURE_GROUPS, ...NODE_FEATURE_DISCOVERIES],
+  replaces: {
+    name: 'Node Feature Discovery',
+    programs:
+      /^(nfd-(master|worker|topology-updater|gc)|(ose-)?(cluster-nfd-operator|node-feature-discovery(-operator)?)(-rhel\d+)?)$/,
+  },
+};

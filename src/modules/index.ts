@@ -1,0 +1,6 @@
+import { core } from './core.ts';
+import { devices } from './devices.ts';
+import { features } from './features.ts';
+import type { Module } from './module.ts';
+
+export const MODULES: readonly Module[] = [core, devices, features];

@@ -1,0 +1,41 @@
+import type { Settings } from '../api/berth/settings.ts';
+import type { KindDefinition, KindName } from '../api/crd.ts';
+import type { PolicyRule } from '../kube/types.ts';
+
+export type ModuleName = keyof Settings;
+
+/** What a module needs of a cluster. The install is generated from these, and the coordinator acts on them. */
+export interface Module {
+  name: ModuleName | 'core';
+  /** It is active only while Berth owns the CRDs of all of these. */
+  kinds: readonly KindDefinition[];
+  /** Kinds that other tools commonly install too. Without one, only the part that uses it is inactive. */
+  sharedKinds?: readonly KindDefinition[];
+  /** Cluster-wide rights. Those over the CRDs of its kinds are added by name. */
+  rights: { coordinator: readonly PolicyRule[]; agent: readonly PolicyRule[] };
+  /** Rights of the coordinator in Berth's namespace. */
+  ownNamespaceRights?: readonly PolicyRule[];
+  /** Each kind is validated when it is created and when its spec changes. */
+  validatedKinds?: readonly KindName[];
+  /** The tool that it replaces, which must not run at the same time. */
+  replaces?: {
+    name: string;
+    /** Tested against the program and the image's name of each container in Deployments and DaemonSets. */
+    programs: RegExp;
+  };
+}
+
+export const READ = ['get', 'list', 'watch'];
+
+export function allow(
+  verbs: readonly string[],
+  { group, plural }: KindName,
+  { subresource, names }: { subresource?: string; names?: readonly string[] } = {},
+): PolicyRule {
+  return {
+    apiGroups: [group],
+    resources: [subresource ? `${plural}/${subresource}` : plural],
+    ...(names && { resourceNames: [...names] }),
+    verbs: [...verbs],
+  };
+}

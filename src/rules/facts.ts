@@ -1,0 +1,29 @@
+import type { Taint } from '../api/nfd/rules.ts';
+import type { Features } from './features.ts';
+
+export type Entries = Readonly<Record<string, string>>;
+
+/** What the feature sources found on a node: NFD's worker would publish this as a NodeFeature. */
+export interface NodeFacts {
+  features: Features;
+  /** Prefixes of the names of features that could not be read, such as `pci.`. They are unknown, not absent. */
+  unknownFeatures: readonly string[];
+  /** By feature, the elements that this machine has no way to tell, such as some CPUID names. */
+  unknownElements: Readonly<Record<string, ReadonlySet<string>>>;
+  /** Those of features.d and custom rules may lack a prefix, and may be invalid. */
+  labels: Entries;
+  /** Prefixes of the whole keys of labels that may be missing because of a failed read. */
+  unknownLabels: readonly string[];
+}
+
+export type OutputKind = 'labels' | 'annotations' | 'taints' | 'extendedResources';
+
+/** What a Node is to have. The API server accepts every entry. */
+export interface NodeOutput {
+  labels: Entries;
+  annotations: Entries;
+  taints: readonly Taint[];
+  extendedResources: Entries;
+  /** Prefixes of the keys that must not be pruned, because what decides them could not be read. */
+  unknown: Readonly<Record<OutputKind, readonly string[]>>;
+}
