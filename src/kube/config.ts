@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 
 import { KubeConfig, type User } from '@kubernetes/client-node';
-import { parse, YAMLError } from 'yaml';
+import { parse, YAMLError, type ScalarTag } from 'yaml';
 
 import { messageOf } from './errors.ts';
 import type { ExecConfig } from './exec-plugin.ts';
@@ -22,6 +22,27 @@ interface UserFields {
   'as-uid'?: string;
   'as-user-extra'?: Record<string, string[]>;
 }
+
+type Kind = 'context' | 'cluster' | 'user';
+type Fields = Record<string, unknown>;
+
+interface Source {
+  directory: string;
+  document: Fields;
+}
+
+/** kubectl takes its booleans from YAML 1.1. It leaves that version's dates and base-60 numbers as text. */
+const YAML_1_1_BOOLEAN: ScalarTag = {
+  tag: 'tag:yaml.org,2002:bool',
+  default: true,
+  test: /^([YyNn]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
+  resolve: (text) => /^(y|on)/i.test(text),
+};
+
+const TEXT_FIELDS = {
+  cluster: ['server', 'tls-server-name', 'proxy-url', 'certificate-authority-data'],
+  user: ['token', 'as', 'as-uid', 'client-certificate-data', 'client-key-data'],
+};
 
 /**
  * The first there is of: the given file, the files in $KUBECONFIG, the pod's service account and
@@ -49,46 +70,84 @@ export function loadKubeConfig(path?: string): KubeConfig | undefined {
 
 /** As in kubectl, the first file to define a name or the current context wins. Look-ups take the first match. */
 function loadFiles(files: string[]): KubeConfig {
-  const parts = files.map(loadFile);
-  const config = new KubeConfig();
-  config.loadFromOptions({
-    clusters: parts.flatMap((part) => part.clusters),
-    users: parts.flatMap((part) => part.users),
-    contexts: parts.flatMap((part) => part.contexts),
-    currentContext: parts.find((part) => part.currentContext)?.currentContext ?? '',
-  });
-  const fault = contextFault(config);
-  if (fault) throw new Error(`kubeconfig ${files.join(delimiter)}: ${fault}`);
-  return config;
-}
-
-function contextFault(config: KubeConfig): string | undefined {
-  if (!config.currentContext) return 'current-context is not set';
-  const context = config.getContextObject(config.currentContext);
-  if (!context) return `there is no context named ${config.currentContext}`;
-  if (!config.getCurrentCluster()) return `there is no cluster named ${context.cluster}`;
-  if (context.user && !config.getCurrentUser()) return `there is no user named ${context.user}`;
-  return undefined;
-}
-
-function loadFile(file: string): KubeConfig {
-  try {
-    const document: unknown = parse(readFileSync(file, 'utf8'), { logLevel: 'error', merge: true }) ?? {};
-    if (typeof document !== 'object' || Array.isArray(document)) throw new Error('it is not a YAML mapping');
-
-    const directory = dirname(resolve(file));
+  const sources = files.map((file) => naming(file, () => readSource(file)));
+  return naming(files.join(delimiter), () => {
+    const currentContext = checkCurrentContext(sources);
+    const parts = sources.map(toConfig);
     const config = new KubeConfig();
-    config.loadFromString(JSON.stringify(document));
-    config.makePathsAbsolute(directory);
-    const entries = (document as { users?: { user?: UserFields }[] }).users;
-    config.users = config.users.map((user, i) => completeUser(user, entries?.[i]?.user ?? {}, directory));
+    config.loadFromOptions({
+      clusters: parts.flatMap((part) => part.clusters),
+      users: parts.flatMap((part) => part.users),
+      contexts: parts.flatMap((part) => part.contexts),
+      currentContext,
+    });
     return config;
+  });
+}
+
+function naming<T>(path: string, load: () => T): T {
+  try {
+    return load();
   } catch (error) {
     // The parser's own message quotes the lines around the fault, which may hold a token.
     const fault =
       error instanceof YAMLError ? `invalid YAML at line ${error.linePos?.[0].line}` : messageOf(error);
-    throw new Error(`kubeconfig ${file}: ${fault}`);
+    throw new Error(`kubeconfig ${path}: ${fault}`);
   }
+}
+
+function readSource(file: string): Source {
+  const document: unknown =
+    parse(readFileSync(file, 'utf8'), {
+      logLevel: 'error',
+      merge: true,
+      uniqueKeys: false,
+      customTags: [YAML_1_1_BOOLEAN],
+    }) ?? {};
+  if (typeof document !== 'object' || Array.isArray(document)) throw new Error('it is not a YAML mapping');
+  return { directory: dirname(resolve(file)), document: document as Fields };
+}
+
+/** Checks the entries as they were written, so that a broken one never gives way to a namesake in a later file. */
+function checkCurrentContext(sources: Source[]): string {
+  const name = sources.map(({ document }) => document['current-context']).find(Boolean) as string | undefined;
+  if (!name) throw new Error('current-context is not set');
+  const { cluster, user } = fieldsOf(sources, 'context', name) as { cluster?: string; user?: string };
+  if (!cluster) throw new Error(`context ${name} has no cluster`);
+  if (!fieldsOf(sources, 'cluster', cluster).server) throw new Error(`cluster ${cluster} has no server`);
+  checkText(sources, 'cluster', cluster);
+  if (user) checkText(sources, 'user', user);
+  return name;
+}
+
+function checkText(sources: Source[], kind: keyof typeof TEXT_FIELDS, name: string): void {
+  const fields = fieldsOf(sources, kind, name);
+  const field = TEXT_FIELDS[kind].find((key) => typeof (fields[key] ?? '') !== 'string');
+  if (field) throw new Error(`${field} of ${kind} ${name} is not a string: put it in quotes`);
+}
+
+function fieldsOf(sources: Source[], kind: Kind, name: string): Fields {
+  const entries = sources
+    .map(({ document }) => document[`${kind}s`])
+    .filter(Array.isArray)
+    .flat() as (Fields | null)[];
+  const entry = entries.find((candidate) => candidate?.name === name);
+  if (!entry) throw new Error(`there is no ${kind} named ${name}`);
+  return (entry[kind] ?? {}) as Fields;
+}
+
+function toConfig(source: Source): KubeConfig {
+  // client-node would read the `token-file` of every user. kubectl has no such field.
+  const json = JSON.stringify(source.document, (key, value: unknown) =>
+    key === 'token-file' ? undefined : value,
+  );
+  const config = new KubeConfig();
+  config.loadFromString(json, { onInvalidEntry: 'filter' });
+  config.makePathsAbsolute(source.directory);
+  config.users = config.users.map((user) =>
+    completeUser(user, fieldsOf([source], 'user', user.name), source.directory),
+  );
+  return config;
 }
 
 function completeUser(user: User, fields: UserFields, directory: string): KubeUser {

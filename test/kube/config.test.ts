@@ -70,12 +70,58 @@ describe('loadKubeConfig', () => {
     assert.equal(config.getCurrentUser().exec.command, join(root, 'login'));
   });
 
+  const load = (config) => loadKubeConfig(join(scratchDirectory({ config }), 'config'));
+
+  it('passes over broken entries that the current context does not use', () => {
+    const config = load(
+      kubeconfig('a', '{ as-groups: [mine] }')
+        .replace('contexts: [', 'contexts: [{ name: old, context: {} }, ')
+        .replace('clusters: [', 'clusters: [{ name: old, cluster: {} }, null, ')
+        .replace('users: [', 'users: [{ user: { as-groups: [theirs] } }, '),
+    );
+    assert.equal(config.getCurrentCluster().server, 'https://a.invalid');
+    assert.deepEqual(config.getCurrentUser().impersonateGroups, ['mine']);
+  });
+
+  it('does not replace a broken cluster with its namesake in a later file', () => {
+    const root = scratchDirectory({ a: 'clusters: [{ name: shared, cluster: {} }]', b: kubeconfig('b') });
+    process.env.KUBECONFIG = `${join(root, 'a')}:${join(root, 'b')}`;
+    assert.throws(() => loadKubeConfig(), /cluster shared has no server/);
+  });
+
+  // The expected values from here on are what `kubectl config view --raw` 1.34 prints.
+  it('reads the booleans of YAML 1.1', () => {
+    const skips = (word) =>
+      load(
+        kubeconfig('a').replace('server:', `insecure-skip-tls-verify: ${word}, server:`),
+      ).getCurrentCluster().skipTLSVerify;
+    assert.deepEqual(['yes', 'On', 'Y', 'true'].map(skips), [true, true, true, true]);
+    assert.deepEqual(['no', 'OFF', 'n', 'false'].map(skips), [false, false, false, false]);
+  });
+
+  it("keeps as text what only looks like that version's dates and numbers", () => {
+    for (const token of ['2020-01-01', '1:30', 'e3']) {
+      assert.equal(load(kubeconfig('a', `{ token: ${token} }`)).getCurrentUser().token, token);
+    }
+  });
+
+  it('takes the last of duplicate keys', () => {
+    assert.equal(load(kubeconfig('a', '{ token: one, token: two }')).getCurrentUser().token, 'two');
+  });
+
+  it('ignores token-file, which is no field of a kubeconfig', () => {
+    assert.equal(load(kubeconfig('a', '{ token-file: gone }')).getCurrentUser().token, undefined);
+  });
+
   for (const [content, fault] of [
     ['users:\n- user:\n    token: s3cret: x\n', 'invalid YAML at line 3'],
     ['s3cret', 'it is not a YAML mapping'],
     ['', 'current-context is not set'],
     ['current-context: a', 'there is no context named a'],
-    ['clusters: [{ name: a, cluster: {} }]', 'clusters[0].cluster.server is missing'],
+    [kubeconfig('a').replace('cluster: shared,', ''), 'context a has no cluster'],
+    [kubeconfig('a').replace('server:', 'sever:'), 'cluster shared has no server'],
+    [kubeconfig('a', '{ token: 12345 }'), 'token of user shared is not a string: put it in quotes'],
+    [kubeconfig('a', '{ as: no }'), 'as of user shared is not a string: put it in quotes'],
     [kubeconfig('a').replace('cluster: shared', 'cluster: x'), 'there is no cluster named x'],
     [kubeconfig('a').replace('user: shared', 'user: x'), 'there is no user named x'],
   ]) {
