@@ -4,6 +4,7 @@ import { constants } from 'node:http2';
 import { inspect } from 'node:util';
 
 import { NODES } from '../../src/kube/resources.ts';
+import { pauseClock } from '../support/clock.ts';
 import { eventually } from '../support/eventually.ts';
 import { cleanUp, clientFor, CONFIG_MAPS } from '../support/kube-client.ts';
 import { inTurn, ok, scriptedServer, silence } from '../support/scripted-server.ts';
@@ -99,21 +100,28 @@ describe('KubeClient', () => {
       ['never ends', (call) => call.accept().write('{')],
     ] as const) {
       it(`gives up on an answer that ${stage}, and frees its stream`, async () => {
-        const api = await scriptedServer(inTurn(ok, script));
+        const api = await scriptedServer(inTurn(script, ok));
+        const clock = pauseClock();
         const client = api.client();
-        await client.get(NODES, node);
-        await assert.rejects(client.get(NODES, node, { timeoutMs: 50 }), {
+        const failed = assert.rejects(client.get(NODES, node, { timeoutMs: 50 }), {
           name: 'DeadlineError',
           message: 'GET /api/v1/nodes/a did not finish within 0.05 s',
         });
-        await eventually(() => assert.ok(api.calls[1].stream.closed));
+        await once(api.server, 'stream');
+        // By the end of a later call, whatever was sent for the first has arrived.
+        await client.get(NODES, node);
+        clock.advance(50);
+        await failed;
+        await eventually(() => assert.ok(api.calls[0].stream.closed));
       });
     }
 
     it('ends a watch that the server lets run past its timeout', async () => {
       const api = await scriptedServer((call) => call.accept());
-      const events = api.client().watch(NODES, { ...from, timeoutSeconds: 0, timeoutMs: 200 });
-      await assert.rejects(drain(await events), { name: 'DeadlineError' });
+      const clock = pauseClock();
+      const events = await api.client().watch(NODES, { ...from, timeoutMs: 200 });
+      clock.advance(60_200);
+      await assert.rejects(drain(events), { name: 'DeadlineError', message: /within 60.2 s/ });
     });
 
     it("rejects with the signal's reason, before or during a call", async () => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 
 import { NODES } from '../../src/kube/resources.ts';
 import { selfSigned } from '../support/certificates.ts';
+import { pauseClock } from '../support/clock.ts';
 import { eventually } from '../support/eventually.ts';
 import { cleanUp, clientFor, pluginIssuing } from '../support/kube-client.ts';
 import { scratchDirectory } from '../support/scratch.ts';
@@ -164,21 +165,22 @@ describe('credentials', () => {
       ]);
     });
 
-    for (const [when, timeoutMs, end, fault] of [
-      ['at the deadline', 300, () => {}, /did not finish within 0.3 s/],
-      ['when the client closes', 60_000, (client) => client.close(), /client is closed/],
+    for (const [when, end, fault] of [
+      ['at the deadline', (_client, clock) => clock.advance(30_000), /did not finish within 30 s/],
+      ['when the client closes', (client) => client.close(), /client is closed/],
     ] as const) {
       it(`kills a hanging plugin and its children ${when}`, async () => {
         const api = await scriptedServer(ok);
         const file = fileWith('');
         const user = shell('trap "" TERM; sleep 60 & echo $$,$! >"$0"; wait', file);
-        const client = clientFor(api.cluster, user, { timeoutMs });
+        const clock = pauseClock();
+        const client = clientFor(api.cluster, user);
         const failed = assert.rejects(get(client), fault);
         await eventually(() => assert.match(readFileSync(file, 'utf8'), /\n/));
         const pids = readFileSync(file, 'utf8').trim();
         const alive = () =>
           spawnSync('ps', ['-o', 'state=', '-p', pids]).stdout.toString().replace(/Z|\s/g, '');
-        end(client);
+        end(client, clock);
         await failed;
         await eventually(() => assert.equal(alive(), ''));
       });

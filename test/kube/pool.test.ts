@@ -2,13 +2,14 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 
 import { NODES } from '../../src/kube/resources.ts';
+import { pauseClock } from '../support/clock.ts';
 import { afterTest, cleanUp, clientFor } from '../support/kube-client.ts';
 import { startRelay } from '../support/relay.ts';
 import { ok, scriptedServer } from '../support/scripted-server.ts';
 
 const node = { name: 'a' };
 const from = { resourceVersion: '1', timeoutSeconds: 60 };
-const quickPings = { pingIntervalMs: 20, pingTimeoutMs: 200 };
+const quickPings = { pingIntervalMs: 1, pingTimeoutMs: 15_000 };
 const holdWatches = (call) => (call.query.watch ? call.accept() : ok(call));
 const nextEvent = (events) => events[Symbol.asyncIterator]().next();
 const object = { metadata: { resourceVersion: '2' } };
@@ -47,11 +48,19 @@ describe('connections', () => {
 
   it('keeps a quiet watch while PINGs are answered, even if this process stalls', async () => {
     const api = await scriptedServer(holdWatches);
+    const realTimeout = setTimeout;
+    const clock = pauseClock();
     const events = await api.client(quickPings).watch(NODES, from);
-    await once(api.sessions[0], 'ping');
-    await once(api.sessions[0], 'ping');
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, quickPings.pingTimeoutMs + 20);
-    await once(api.sessions[0], 'ping');
+    const nextPing = () => clock.advanceUntil(once(api.sessions[0], 'ping'), 1);
+    await nextPing();
+    await nextPing();
+    // The process stalls with the answer unread, and wakes to a timer that is overdue.
+    const woken = new Promise((resolve) =>
+      realTimeout(() => resolve(clock.advance(quickPings.pingTimeoutMs)), 1),
+    );
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    await woken;
+    await nextPing();
     api.calls[0].emit('ADDED', object);
     assert.deepEqual((await nextEvent(events)).value.object, object);
   });
@@ -59,6 +68,7 @@ describe('connections', () => {
   for (const draining of [false, true]) {
     it(`gives up on a stalled link${draining ? ' that had a GOAWAY' : ''}, and connects afresh`, async () => {
       const api = await scriptedServer(holdWatches);
+      const clock = pauseClock();
       const relay = await startRelay(api.cluster.server);
       afterTest(() => relay.close());
       const client = clientFor({ ...api.cluster, server: `https://127.0.0.1:${relay.port}` }, {}, quickPings);
@@ -67,7 +77,7 @@ describe('connections', () => {
       api.calls[0].emit('ADDED', object);
       await events.next();
       relay.freeze();
-      await assert.rejects(events.next(), /did not answer a PING/);
+      await assert.rejects(clock.advanceUntil(events.next(), 1000), /did not answer a PING/);
       assert.deepEqual(await client.get(NODES, node), { ok: true });
     });
   }
