@@ -9,6 +9,8 @@ const MOUNT = '/sys/fs/cgroup';
 const PREFIX = 'berth-lab-';
 /** Holds a node's own programs: cgroup v2 allows no process in a cgroup whose children have limits. */
 const LEAF = 'system';
+/** Longer than any node takes to get its leaf. */
+const STARTING_MS = 300_000;
 const NEEDED_CONTROLLERS = ['cpu', 'memory', 'pids'];
 
 export interface Cgroup {
@@ -24,7 +26,7 @@ const isVersion2 = (): boolean => fs.existsSync(join(MOUNT, 'cgroup.controllers'
 const words = (file: string): string[] => fs.readFileSync(file, 'utf8').match(/\S+/g) ?? [];
 
 export function createCgroups(): Cgroup[] {
-  const name = PREFIX + randomUUID().slice(0, 8);
+  const name = `${PREFIX}${Date.now()}-${randomUUID().slice(0, 8)}`;
   if (isVersion2()) enableHostControllers();
   return parents().map(({ mount, directory: parent }) => {
     removeAbandoned(parent);
@@ -98,10 +100,16 @@ function makeChild(parent: string, name: string): string {
   return directory;
 }
 
-/** Clears up after labs that were killed outright. A live node's leaf is never empty, so it cannot be removed. */
-function removeAbandoned(parent: string): void {
+/**
+ * Clears up after labs that were killed outright. A live node's leaf is never empty, so it cannot be removed.
+ * A node without a leaf is still starting or was killed as it did, and only the time in its name tells which.
+ */
+export function removeAbandoned(parent: string): void {
   for (const directory of children(parent).filter((child) => basename(child).startsWith(PREFIX))) {
-    if (attempt(() => fs.rmdirSync(join(directory, LEAF)))) attempt(() => removeTree(directory));
+    const leaf = join(directory, LEAF);
+    const age = Date.now() - parseInt(basename(directory).slice(PREFIX.length));
+    const abandoned = fs.existsSync(leaf) ? attempt(() => fs.rmdirSync(leaf)) : age > STARTING_MS;
+    if (abandoned) attempt(() => removeTree(directory));
   }
 }
 
