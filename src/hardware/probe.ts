@@ -6,11 +6,13 @@ const STUCK_AFTER_MS = 10_000;
  */
 export class Probe {
   readonly #look: () => Promise<void>;
+  readonly #stuckAfterMs: number;
   #run: { done: Promise<void>; startedAt: number } | undefined;
   #failure: string | undefined;
 
-  constructor(look: () => Promise<void>) {
+  constructor(look: () => Promise<void>, stuckAfterMs = STUCK_AFTER_MS) {
     this.#look = look;
+    this.#stuckAfterMs = stuckAfterMs;
   }
 
   get running(): boolean {
@@ -18,12 +20,12 @@ export class Probe {
   }
 
   get stuck(): boolean {
-    return this.#run !== undefined && performance.now() - this.#run.startedAt > STUCK_AFTER_MS;
+    return this.#run !== undefined && performance.now() - this.#run.startedAt > this.#stuckAfterMs;
   }
 
   /** What is wrong with the current or last run. */
   get trouble(): string | undefined {
-    return this.stuck ? `it has not answered for over ${STUCK_AFTER_MS / 1000} s` : this.#failure;
+    return this.stuck ? `it has not answered for over ${this.#stuckAfterMs / 1000} s` : this.#failure;
   }
 
   /** Starts a run, or joins the one under way. Never rejects. */

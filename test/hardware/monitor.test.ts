@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { renameSync } from 'node:fs';
 import { amdGpu } from '../../scripts/lab/hardware/amd.ts';
-import { intelGpu, intelNpu } from '../../scripts/lab/hardware/intel.ts';
+import { intelFpga, intelGpu, intelNpu } from '../../scripts/lab/hardware/intel.ts';
 import { loadNvidiaDriver, nvidiaGpu } from '../../scripts/lab/hardware/nvidia.ts';
 import { serverSlot } from '../../scripts/lab/hardware/pci.ts';
 import { emptyMachine, skipAhead, watchMachine, wedge } from '../support/machine.ts';
@@ -92,25 +92,25 @@ describe('the hardware monitor', () => {
 
   it('confines a probe that hangs to its family, however many ticks pass', async () => {
     const tree = emptyMachine();
-    const [amd, otherAmd, intel] = [
-      amdGpu(tree, slot(0), 0),
-      amdGpu(tree, slot(1), 1),
+    const [fpga, otherFpga, intel] = [
+      intelFpga(tree, slot(0), 0),
+      intelFpga(tree, slot(1), 1),
       intelGpu(tree, slot(2), 16),
     ];
-    for (const gpu of [amd, otherAmd]) gpu.plug();
+    for (const each of [fpga, otherFpga]) each.plug();
     const { monitor, until, faults } = await watchMachine(tree);
 
-    const release = wedge(tree, `${amd.pci.directory}/ras/umc_err_count`);
+    const release = wedge(tree, '/sys/class/fpga_region/region0/dfl-port.0/afu_id');
     for (let tick = 0; tick < 10; tick++) void monitor.tick();
     skipAhead(11_000);
     intel.plug();
     await until((summary) => {
-      assert.deepEqual(summary.troubled, ['amd-gpu']);
+      assert.deepEqual(summary.troubled, ['intel-fpga']);
       assert.match(summary.problems[0].message, /not answered/);
-      assert.deepEqual(ids(summary), ['0000:13:00.0', '0000:14:00.0', 'card16-0']);
+      assert.deepEqual(ids(summary), ['card16-0', 'dfl-port.0', 'dfl-port.1']);
     });
-    otherAmd.unbind();
-    await until(() => assert.deepEqual(Object.keys(faults()), ['0000:14:00.0']));
+    otherFpga.unbind();
+    await until(() => assert.deepEqual(Object.keys(faults()), ['dfl-port.1']));
 
     release();
     await until((summary) => assert.deepEqual(summary.troubled, []));

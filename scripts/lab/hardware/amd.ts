@@ -29,10 +29,12 @@ export interface AmdOptions {
   model?: AmdModel;
   partitions?: number;
   hive?: string;
+  /** The driver takes its errors from ACA, and names the counters after it. */
+  aca?: boolean;
 }
 
 export function amdGpu(tree: Tree, slot: Slot, index: number, options: AmdOptions = {}): Simulated {
-  const { model = MI300X, partitions = 1, hive = '0' } = options;
+  const { model = MI300X, partitions = 1, hive = '0', aca = false } = options;
   const pci = new PciFunction(tree, slot, { vendor: '1002', device: model.device, class: '1200' });
   const units = Array.from({ length: MAX_PARTITIONS }, (_, partition) => {
     const spare = `amdgpu_xcp_${index * (MAX_PARTITIONS - 1) + partition - 1}`;
@@ -46,7 +48,12 @@ export function amdGpu(tree: Tree, slot: Slot, index: number, options: AmdOption
     .split(/[:.]/)
     .map((part) => Number.parseInt(part, 16));
   const countErrors = (block: string, count: number): void =>
-    tree.write(`${pci.directory}/ras`, { [`${block}_err_count`]: `ue: ${count}\nce: 0` });
+    tree.write(
+      `${pci.directory}/ras`,
+      aca
+        ? { [`aca_${block}`]: `ue: ${count}\nce: 0\nde: 0` }
+        : { [`${block}_err_count`]: `ue: ${count}\nce: 0` },
+    );
 
   return {
     offers: { resource: 'amd.com/gpu', ids: inUse.map(({ id }) => id) },

@@ -41,7 +41,7 @@ const PROFILES: Record<string, Profile> = {
   // Eight MI300Xs in two XGMI hives, likewise.
   amd: {
     hardware: (tree) =>
-      times(8, (index) => amdGpu(tree, serverSlot(index, 8), index, { hive: HIVES[index % 2] })),
+      times(8, (index) => amdGpu(tree, serverSlot(index, 8), index, { hive: HIVES[index % 2], aca: true })),
   },
   'amd-partitioned': {
     hardware: (tree) =>

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { amdGpu, MI300X } from '../../../scripts/lab/hardware/amd.ts';
 import { serverSlot } from '../../../scripts/lab/hardware/pci.ts';
-import { emptyMachine, inspectRoot, skipAhead, watchMachine } from '../../support/machine.ts';
+import { emptyMachine, inspectRoot, skipAhead, watchMachine, wedge } from '../../support/machine.ts';
 
 function machineWith(...options) {
   const tree = emptyMachine();
@@ -9,6 +9,7 @@ function machineWith(...options) {
   for (const gpu of gpus) gpu.plug();
   return { tree, gpus };
 }
+const KFD_NODES = '/sys/class/kfd/kfd/topology/nodes';
 const ids = ({ devices }) => devices.map(({ id }) => id);
 
 describe('AMD GPUs', () => {
@@ -81,6 +82,45 @@ describe('AMD GPUs', () => {
     await until((summary) => assert.deepEqual(ids(summary), ['0000:13:00.0']));
   });
 
+  it('are not served when the compute driver leaves them out', async () => {
+    const { tree } = machineWith({}, {});
+    tree.remove(`${KFD_NODES}/10`);
+
+    const report = await inspectRoot(tree.root);
+    assert.deepEqual(ids(report), ['0000:13:00.0']);
+    assert.match(report.problems[0].message, /0000:14:00\.0 .*compute driver does not list it/);
+  });
+
+  describe('whose KFD properties cannot be read', () => {
+    function makeUnreadable(tree, node) {
+      tree.remove(`${KFD_NODES}/${node}/properties`);
+      tree.directory(`${KFD_NODES}/${node}/properties`);
+    }
+
+    it('keep their partitions and labels', async () => {
+      const { tree } = machineWith({ partitions: 2 });
+      const { monitor, faults } = await watchMachine(tree);
+      const { labels } = monitor.summary;
+
+      makeUnreadable(tree, 3);
+      for (let discovery = 0; discovery < 2; discovery++) {
+        skipAhead(5 * 60_000);
+        await monitor.tick();
+      }
+      const { summary } = monitor;
+      assert.deepEqual([ids(summary), faults()], [['0000:13:00.0', 'amdgpu_xcp_0'], {}]);
+      assert.deepEqual(summary.labels, labels);
+      assert.ok(summary.unknownLabels.includes('amd.com/gpu.'));
+      assert.match(summary.problems[0].message, /cannot read .*nodes\/3\/properties/);
+    });
+
+    it('are not taken to be left out', async () => {
+      const { tree } = machineWith({});
+      makeUnreadable(tree, 2);
+      assert.deepEqual(ids(await inspectRoot(tree.root)), ['0000:13:00.0']);
+    });
+  });
+
   describe('RAS errors', () => {
     const count = (tree, gpu, block, text) =>
       tree.write(`${gpu.pci.directory}/ras`, { [`${block}_err_count`]: text });
@@ -101,6 +141,52 @@ describe('AMD GPUs', () => {
       count(tree, gpus[0], 'umc', 'ue: 0\nce: 900');
       await monitor.tick();
       assert.deepEqual(faults(), {});
+    });
+
+    it('are read from the ACA counters where the driver has those instead', async () => {
+      const { tree, gpus } = machineWith({ aca: true }, { aca: true });
+      tree.write(`${gpus[1].pci.directory}/ras`, { aca_xgmi_wafl: 'ue: 3\nce: 0\nde: 0' });
+      const { monitor, faults } = await watchMachine(tree);
+
+      tree.write(`${gpus[0].pci.directory}/ras`, { aca_umc: 'ue: 1\nce: 0\nde: 0' });
+      await monitor.tick();
+      assert.deepEqual(faults(), {
+        '0000:13:00.0': 'uncorrectable RAS errors: 1 in umc',
+        '0000:14:00.0': 'uncorrectable RAS errors: 3 in xgmi_wafl',
+      });
+    });
+
+    const OVERDUE = 'its RAS counters cannot be read: it has not answered for over 5 s';
+
+    it('of one card are seen while the read of another hangs, which in time marks that card', async () => {
+      const { tree, gpus } = machineWith({}, {});
+      const { monitor, until, faults } = await watchMachine(tree);
+
+      const release = wedge(tree, `${gpus[0].pci.directory}/ras/umc_err_count`);
+      count(tree, gpus[1], 'umc', 'ue: 1\nce: 0');
+      await monitor.tick();
+      assert.deepEqual(Object.keys(faults()), ['0000:14:00.0']);
+
+      // More ticks than the thread pool has threads.
+      for (let tick = 0; tick < 6; tick++) {
+        skipAhead(6000);
+        await monitor.tick();
+      }
+      assert.deepEqual([faults()['0000:13:00.0'], monitor.summary.troubled], [OVERDUE, []]);
+      release();
+      await until(() => assert.deepEqual(Object.keys(faults()), ['0000:14:00.0']));
+    });
+
+    it('that hang from the start hide no card, and leave none wrongly healthy', async () => {
+      const { tree, gpus } = machineWith({}, {});
+      wedge(tree, `${gpus[0].pci.directory}/ras/umc_err_count`);
+      const { monitor, until, faults } = await watchMachine(tree, { wait: false });
+
+      const clock = setInterval(() => skipAhead(100), 5);
+      await monitor.tick().finally(() => clearInterval(clock));
+      assert.deepEqual(ids(monitor.summary), ['0000:13:00.0', '0000:14:00.0']);
+      assert.equal(faults()['0000:13:00.0'], OVERDUE);
+      await until(() => assert.equal(faults()['0000:14:00.0'], undefined));
     });
 
     it('in other blocks are seen at once when the driver logs them, and otherwise by the next sweep', async () => {

@@ -3,7 +3,7 @@ import type { Device, Discovery, Family, Hardware, UnservedHardware } from '../d
 import { drmNodes } from '../drm.ts';
 import { describePci, isAccelerator, isDisplay } from '../pci.ts';
 import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards } from './cards.ts';
-import { KFD_CLASS, KFD_NODES, readKfdGpus } from './kfd.ts';
+import { KFD_CLASS, KFD_NODES, type KfdGpu, KfdTopology } from './kfd.ts';
 import { amdLabels, LABEL_PREFIXES, memoryOf, type Unit } from './labels.ts';
 import { RasMonitor } from './ras.ts';
 
@@ -17,6 +17,7 @@ interface NamedUnit extends Unit {
 
 export function amdGpus(host: Host): Family {
   const ras = new RasMonitor(host);
+  const topology = new KfdTopology(host);
   return {
     name: 'amd-gpu',
     drivers: [DRIVER],
@@ -25,21 +26,22 @@ export function amdGpus(host: Host): Family {
     claims: (pci) => pci.vendor === AMD && (isDisplay(pci) || isAccelerator(pci)),
     // Partitioning a card changes only what KFD lists: the spare DRM nodes are always there.
     signature: () => host.list(KFD_NODES).join(),
-    discover: () => discover(host),
+    discover: () => discover(host, topology),
     faults: (devices) => ras.faults(devices),
     close: () => ras.close(),
   };
 }
 
-async function discover(host: Host): Promise<Discovery> {
+async function discover(host: Host, topology: KfdTopology): Promise<Discovery> {
   const cards = await findCards(host);
-  const units = await findUnits(host, cards);
+  const { gpus, conclusive, failures } = await topology.survey();
+  const units = findUnits(host, cards, gpus);
   const hasKfd = host.exists(KFD_CLASS);
 
   const devices: Device[] = [];
   const unserved: UnservedHardware[] = [];
   for (const unit of units) {
-    const { id, nodes, card } = unit;
+    const { id, nodes, card, kfd } = unit;
     if (!hasKfd) {
       unserved.push({
         ...describe(unit),
@@ -47,6 +49,8 @@ async function discover(host: Host): Promise<Discovery> {
       });
     } else if (id === undefined || nodes.length === 0) {
       unserved.push({ ...describe(unit), reason: 'amdgpu lists no DRM device for it' });
+    } else if (!kfd && conclusive) {
+      unserved.push({ ...describe(unit), reason: `the compute driver does not list it in ${KFD_NODES}` });
     } else {
       const granted = ['/dev/kfd', ...nodes];
       const grant = { nodes: granted };
@@ -70,16 +74,14 @@ async function discover(host: Host): Promise<Discovery> {
       version: await host.optionalText('/sys/module/amdgpu/version'),
       sourceVersion: await host.optionalText('/sys/module/amdgpu/srcversion'),
     }),
-    incomplete: units.some(({ kfd }) => !kfd),
-    problems: partitionings.size > 1 ? [unequal] : [],
+    incomplete: failures.length > 0 || units.some(({ kfd }) => !kfd),
+    problems: partitionings.size > 1 ? [...failures, unequal] : failures,
   };
 }
 
 /** Joins the two drivers' views by render node. A card is its own first partition; the rest are platform devices. */
-async function findUnits(host: Host, cards: readonly Card[]): Promise<NamedUnit[]> {
-  const unmatched = new Map(
-    (await readKfdGpus(host)).map((gpu) => [`/dev/dri/renderD${gpu.renderMinor}`, gpu]),
-  );
+function findUnits(host: Host, cards: readonly Card[], gpus: readonly KfdGpu[]): NamedUnit[] {
+  const unmatched = new Map(gpus.map((gpu) => [`/dev/dri/renderD${gpu.renderMinor}`, gpu]));
   const match = (id: string, directory: string): NamedUnit => {
     const nodes = drmNodes(host, directory);
     const render = nodes.find((node) => unmatched.has(node)) ?? '';

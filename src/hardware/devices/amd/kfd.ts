@@ -22,10 +22,44 @@ export interface KfdGpu {
 // Values stay text, because the IDs do not fit a double.
 type Properties = Partial<Record<string, string>>;
 
-export async function readKfdGpus(host: Host): Promise<KfdGpu[]> {
+export interface KfdSurvey {
+  gpus: KfdGpu[];
+  /** There is a topology and all of it was read, so KFD does not drive a GPU that it leaves out. */
+  conclusive: boolean;
+  failures: string[];
+}
+
+type ReadProperties = (directory: string) => Promise<Properties>;
+
+/** The compute driver's topology. Where a file cannot be read, what it last said stands. */
+export class KfdTopology {
+  readonly #host: Host;
+  #lastRead = new Map<string, Properties>();
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  async survey(): Promise<KfdSurvey> {
+    const read = new Map<string, Properties>();
+    const failures: string[] = [];
+    const gpus = await findGpus(this.#host, async (directory) => {
+      const properties = await this.#host.text(`${directory}/properties`).then(parse, (error: Error) => {
+        failures.push(error.message);
+        return this.#lastRead.get(directory) ?? {};
+      });
+      read.set(directory, properties);
+      return properties;
+    });
+    this.#lastRead = read;
+    return { gpus, conclusive: read.size > 0 && failures.length === 0, failures };
+  }
+}
+
+async function findGpus(host: Host, read: ReadProperties): Promise<KfdGpu[]> {
   const nodes = new Map<string, Properties>();
   for (const node of host.list(KFD_NODES).sort((a, b) => Number(a) - Number(b))) {
-    nodes.set(node, await readProperties(host, `${KFD_NODES}/${node}`));
+    nodes.set(node, await read(`${KFD_NODES}/${node}`));
   }
   const isCpu = (node: string): boolean => Number(nodes.get(node)?.cpu_cores_count) > 0;
 
@@ -42,10 +76,10 @@ export async function readKfdGpus(host: Host): Promise<KfdGpu[]> {
       simdCount,
       computeUnits: simdsPerUnit && Math.floor(simdCount / simdsPerUnit),
       gfxTargetVersion: positive(properties.gfx_target_version),
-      memoryBytes: positive((await readProperties(host, `${KFD_NODES}/${node}/mem_banks/0`)).size_in_bytes),
+      memoryBytes: positive((await read(`${KFD_NODES}/${node}/mem_banks/0`)).size_in_bytes),
       uniqueId: unlessZero(properties.unique_id),
       hiveId: unlessZero(properties.hive_id),
-      cpuNode: await findLinkedNode(host, node, isCpu),
+      cpuNode: await findLinkedNode(host, read, node, isCpu),
     });
   }
   return gpus;
@@ -59,19 +93,19 @@ function cardAddress({ domain, location_id }: Properties): string {
 
 async function findLinkedNode(
   host: Host,
+  read: ReadProperties,
   node: string,
   wanted: (peer: string) => boolean,
 ): Promise<number | undefined> {
   const links = `${KFD_NODES}/${node}/io_links`;
   for (const link of host.list(links)) {
-    const peer = (await readProperties(host, `${links}/${link}`)).node_to;
+    const peer = (await read(`${links}/${link}`)).node_to;
     if (peer !== undefined && wanted(peer)) return Number(peer);
   }
   return undefined;
 }
 
-async function readProperties(host: Host, directory: string): Promise<Properties> {
-  const text = (await host.optionalText(`${directory}/properties`)) ?? '';
+function parse(text = ''): Properties {
   return Object.fromEntries([...text.matchAll(/^(\w+) (\d+)/gm)].map(([, key = '', value]) => [key, value]));
 }
 
