@@ -22,6 +22,12 @@ const OPAE: Layout = {
   interfaceId: [/^intel-fpga-fme\.\d+$/, /^pr$/, /^interface_id$/],
 };
 
+/** The files from which a port's IDs were read. */
+interface IdFiles {
+  afuId?: string;
+  interfaceId?: string;
+}
+
 const DRIVERS = ['dfl-pci', 'intel-fpga-pci'];
 // Arria 10, N3000 and D5005 cards, the integrated parts and the generic DFL ID, each with its virtual function.
 const DEVICE_IDS = new Set('09c4 09c5 0b30 0b31 0b2b 0b2c bcbd bcbf bcc0 bcc1 bcce bccf'.split(' '));
@@ -33,6 +39,7 @@ const CRASHED = 'its firmware has crashed: the driver reads an ID of all ones';
 export function intelFpgas(host: Host): Family {
   const layout = (): Layout => (host.exists(OPAE.classDirectory) ? OPAE : DFL);
   const findPorts = (): string[] => glob(host, layout().classDirectory, layout().port);
+  const idFiles = new Map<string, IdFiles>();
   return {
     name: 'intel-fpga',
     drivers: DRIVERS,
@@ -40,8 +47,8 @@ export function intelFpgas(host: Host): Family {
     labelPrefixes: [],
     claims: ({ vendor, device = '' }) => vendor === INTEL && DEVICE_IDS.has(device),
     signature: () => findPorts().join(),
-    discover: () => discover(host, layout(), findPorts()),
-    faults: (devices) => findFaults(host, findPorts(), devices),
+    discover: () => discover(host, layout(), findPorts(), idFiles),
+    faults: (devices) => findFaults(host, idFiles, devices),
   };
 }
 
@@ -50,14 +57,20 @@ export function afResourceName(interfaceId: string, afuId: string): string {
   return `fpga.intel.com/af-${interfaceId.slice(0, 3)}.${afuId.slice(0, 3)}.${both}`;
 }
 
-async function discover(host: Host, layout: Layout, ports: readonly string[]): Promise<Discovery> {
+async function discover(
+  host: Host,
+  layout: Layout,
+  ports: readonly string[],
+  idFiles: Map<string, IdFiles>,
+): Promise<Discovery> {
   const devices: Device[] = [];
   const unserved: UnservedHardware[] = [];
   for (const port of ports) {
     const id = basename(port);
     const pci = await readPciFunction(host, `${dirname(port)}/device`);
-    const afuId = await readId(host, `${port}/afu_id`);
-    const interfaceId = await readInterfaceId(host, layout, dirname(port));
+    const files = { afuId: `${port}/afu_id`, interfaceId: findInterfaceId(host, layout, dirname(port)) };
+    idFiles.set(id, files);
+    const { afuId, interfaceId } = await readIds(host, files);
     const hardware = { ...describePci(pci), details: { interfaceId, afuId } };
     if (afuId === undefined || interfaceId === undefined) {
       const missing = afuId === undefined ? 'AFU' : 'interface';
@@ -73,29 +86,38 @@ async function discover(host: Host, layout: Layout, ports: readonly string[]): P
   return { devices, unserved };
 }
 
-async function findFaults(host: Host, ports: readonly string[], devices: readonly Device[]): Promise<Faults> {
+async function findFaults(
+  host: Host,
+  idFiles: ReadonlyMap<string, IdFiles>,
+  devices: readonly Device[],
+): Promise<Faults> {
   const faults = new Map<string, string>();
   for (const { id, details } of devices) {
-    const port = ports.find((path) => basename(path) === id);
-    const afuId = port && (await readId(host, `${port}/afu_id`));
-    if (afuId === CRASHED_ID) faults.set(id, CRASHED);
+    const { afuId, interfaceId } = await readIds(host, idFiles.get(id));
+    if (afuId === CRASHED_ID || interfaceId === CRASHED_ID) faults.set(id, CRASHED);
     else if (afuId !== details?.afuId) faults.set(id, 'its port is disabled or holds another function');
+    else if (interfaceId !== details?.interfaceId)
+      faults.set(id, 'its interface ID is unreadable or has changed');
   }
   return faults;
 }
 
-async function readInterfaceId(host: Host, layout: Layout, parent: string): Promise<string | undefined> {
+function findInterfaceId(host: Host, layout: Layout, parent: string): string | undefined {
   // A port on a virtual function is managed from the physical one.
   const physical = `${parent}/device/physfn/${basename(layout.classDirectory)}`;
   const [path] = [
     ...glob(host, parent, layout.interfaceId),
     ...glob(host, physical, [/./, ...layout.interfaceId]),
   ];
-  return path && readId(host, path);
+  return path;
 }
 
-async function readId(host: Host, path: string): Promise<string | undefined> {
-  const id = (await host.poll(path))?.toLowerCase();
+async function readIds(host: Host, files: IdFiles = {}): Promise<{ afuId?: string; interfaceId?: string }> {
+  return { afuId: await readId(host, files.afuId), interfaceId: await readId(host, files.interfaceId) };
+}
+
+async function readId(host: Host, path: string | undefined): Promise<string | undefined> {
+  const id = path && (await host.poll(path))?.toLowerCase();
   return id !== undefined && ID.test(id) ? id : undefined;
 }
 

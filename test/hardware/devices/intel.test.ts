@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { intelFpga, intelGpu, intelNpu, NLB0 } from '../../../scripts/lab/hardware/intel.ts';
 import { addClassDevice, PciFunction, serverSlot } from '../../../scripts/lab/hardware/pci.ts';
-import { emptyMachine, inspectRoot, watchMachine } from '../../support/machine.ts';
+import { emptyMachine, inspectRoot, skipAhead, watchMachine } from '../../support/machine.ts';
 
 const slot = (index) => serverSlot(index, 4);
 const offers = ({ devices }) => devices.map(({ resource, id }) => `${resource} ${id}`);
@@ -119,13 +119,25 @@ describe('Intel FPGAs', () => {
     const { until, faults } = await watchMachine(tree);
 
     fpga.setBroken(true);
+    skipAhead(5 * 60_000);
     await until((summary) => {
       assert.match(summary.unserved[0].reason, /crashed/);
       assert.deepEqual(offers(summary), [`${NLB0.resource} dfl-port.0`]);
       assert.match(faults()['dfl-port.0'], /crashed/);
     });
     fpga.setBroken(false);
+    skipAhead(30_000);
     await until(() => assert.deepEqual(faults(), {}));
+  });
+
+  it('turn unhealthy on the next tick when only the interface ID shows the crash', async () => {
+    const tree = emptyMachine();
+    intelFpga(tree, slot(0), 0).plug();
+    const { monitor, faults } = await watchMachine(tree);
+
+    tree.write('/sys/class/fpga_region/region1', { compat_id: 'f'.repeat(32) });
+    await monitor.tick();
+    assert.match(faults()['dfl-port.0'], /crashed/);
   });
 
   it('move to another resource when they are reprogrammed', async () => {
