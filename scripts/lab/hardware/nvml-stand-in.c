@@ -78,6 +78,14 @@ nvmlReturn_t nvmlInit(void) {
   dladdr(gpus, &self);
   snprintf(state, sizeof state, "%s/state", dirname(strdup(self.dli_fname)));
 
+  // Each start leaves a line in the file `starts`, if a test has made one.
+  if (fact(&the_system, "starts")) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/starts", state);
+    FILE *starts = fopen(path, "a");
+    fprintf(starts, "%d\n", getpid());
+    fclose(starts);
+  }
   while (fact(&the_system, "hang")) usleep(10000);
   if (fact(&the_system, "crash")) abort();
 
@@ -93,7 +101,7 @@ nvmlReturn_t nvmlInit(void) {
 nvmlReturn_t nvmlShutdown(void) { return NVML_SUCCESS; }
 
 const char *nvmlErrorString(nvmlReturn_t result) {
-  return result == NVML_ERROR_LIB_RM_VERSION_MISMATCH ? "Driver/library version mismatch" : "Unknown Error";
+  return result == NVML_ERROR_DRIVER_NOT_LOADED ? "Driver Not Loaded" : "Unknown Error";
 }
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned int length) {

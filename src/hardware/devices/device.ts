@@ -65,6 +65,8 @@ export interface Family {
   claims(pci: PciFunction): boolean;
   /** Called every second. A new value asks for a discovery, as does a change to the catalogue's listing. */
   signature?(): string;
+  /** Likewise, for work that outlasts a discovery. A new value asks for one more, but does not reset the backoff. */
+  progress?(): string;
   discover(): Promise<Discovery>;
   /** Called every second, and after each discovery; calls may overlap. Missing paths and drivers are checked elsewhere. */
   faults?(devices: readonly Device[]): Faults | Promise<Faults>;

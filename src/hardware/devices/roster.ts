@@ -7,12 +7,14 @@ import type { Device, Discovery, Faults } from './device.ts';
  */
 export class Roster {
   readonly #host: Host;
+  readonly #drivers: readonly string[];
   #devices = new Map<string, Device>();
   /** Why the last discovery left a device out. */
   #omissions = new Map<string, string>();
 
-  constructor(host: Host) {
+  constructor(host: Host, drivers: readonly string[]) {
     this.#host = host;
+    this.#drivers = drivers;
   }
 
   get devices(): Device[] {
@@ -49,14 +51,16 @@ export class Roster {
 
   #absence({ id, pci, requiredPaths }: Device): string | undefined {
     if (pci && !this.#host.exists(pci.directory)) return 'it is gone from the PCI bus';
-    if (pci?.driver && this.#driverOf(pci.directory, pci.driver) !== pci.driver) {
-      return `it is no longer bound to ${pci.driver}`;
+    const driver = pci && this.#driverOf(pci.directory, pci.driver);
+    if (driver && !this.#drivers.includes(driver)) {
+      return `it is bound to ${driver}; it needs ${this.#drivers.join(' or ')}`;
     }
+    if (pci?.driver && driver !== pci.driver) return `it is no longer bound to ${pci.driver}`;
     const missing = requiredPaths.find((path) => !this.#host.exists(path));
     return this.#omissions.get(id) ?? (missing && `${missing} does not exist`);
   }
 
-  #driverOf(directory: string, lastKnown: string): string | undefined {
+  #driverOf(directory: string, lastKnown: string | undefined): string | undefined {
     try {
       return this.#host.linkName(`${directory}/driver`);
     } catch {

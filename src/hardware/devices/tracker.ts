@@ -25,13 +25,15 @@ export class FamilyTracker {
   readonly #family: Family;
   readonly #onChange: () => void;
   readonly #roster: Roster;
-  readonly #discoveryProbe = new Probe(() => this.#discover());
+  readonly #discoveryProbe = new Probe(() => this.#discover().finally(() => this.#backOff()));
   readonly #healthProbe = new Probe(() => this.#checkHealth());
   #discovery: Discovery | undefined;
   #driverFaults: Faults = new Map();
   #absences: Faults = new Map();
   #announced: { discovery?: Discovery; faults: string; troubles: string } = { faults: '', troubles: '' };
   #discoveredSignature: string | undefined;
+  #discoveredProgress: string | undefined;
+  /** When the last discovery ended. */
   #discoveredAt = -Infinity;
   #retryMs = FIRST_RETRY_MS;
 
@@ -39,7 +41,7 @@ export class FamilyTracker {
     this.#host = host;
     this.#family = family;
     this.#onChange = onChange;
-    this.#roster = new Roster(host);
+    this.#roster = new Roster(host, family.drivers);
   }
 
   get state(): FamilyState {
@@ -76,16 +78,27 @@ export class FamilyTracker {
   }
 
   #discoveryIsDue(): boolean {
-    const signature = this.#signature();
-    if (signature !== this.#discoveredSignature) {
-      this.#discoveredSignature = signature;
-      this.#retryMs = FIRST_RETRY_MS;
-      return true;
-    }
+    const [signature, progress] = [this.#signature(), this.#family.progress?.()];
+    const hardwareChanged = signature !== this.#discoveredSignature;
+    const progressed = progress !== this.#discoveredProgress;
+    this.#discoveredSignature = signature;
+    this.#discoveredProgress = progress;
+    if (hardwareChanged) this.#resetBackoff();
+    if (hardwareChanged || progressed) return true;
+
     const { incomplete, unserved = [] } = this.#discovery ?? {};
     const { faults, troubles } = this.#announced;
     const settled = !incomplete && unserved.length === 0 && faults === '' && troubles === '';
     return performance.now() - this.#discoveredAt >= (settled ? SETTLED_INTERVAL_MS : this.#retryMs);
+  }
+
+  #backOff(): void {
+    this.#discoveredAt = performance.now();
+    this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
+  }
+
+  #resetBackoff(): void {
+    this.#retryMs = FIRST_RETRY_MS;
   }
 
   #signature(): string {
@@ -98,8 +111,6 @@ export class FamilyTracker {
   }
 
   async #discover(): Promise<void> {
-    this.#discoveredAt = performance.now();
-    this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
     this.#host.requireSysfs();
     const discovery = await this.#family.discover();
     // Health comes first, so that a broken device is never offered as healthy.
@@ -137,8 +148,11 @@ export class FamilyTracker {
     const before = this.#announced;
     const faults = [...this.#absences, ...this.#driverFaults].join();
     const troubles = this.#troubles().join();
-    if (faults !== before.faults) this.#retryMs = FIRST_RETRY_MS;
-    else if (troubles === before.troubles && this.#discovery === before.discovery) return;
+    const healthChanged = faults !== before.faults;
+    if (healthChanged) this.#resetBackoff();
+
+    const changed = healthChanged || troubles !== before.troubles || this.#discovery !== before.discovery;
+    if (!changed) return;
     this.#announced = { discovery: this.#discovery, faults, troubles };
     this.#onChange();
   }

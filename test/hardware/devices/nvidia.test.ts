@@ -35,6 +35,13 @@ async function machineWith(options, { nvml = true } = {}) {
   return { tree, gpus };
 }
 
+/** Shortens the agent's 3 s wait for NVML. */
+async function withoutPatience(act) {
+  const { setTimeout } = globalThis;
+  globalThis.setTimeout = (callback, ms, ...rest) => setTimeout(callback, ms === 3000 ? 1 : ms, ...rest);
+  await act().finally(() => (globalThis.setTimeout = setTimeout));
+}
+
 describe('NVIDIA GPUs', () => {
   before(compileStandIn).timeout(600_000);
 
@@ -135,19 +142,70 @@ describe('NVIDIA GPUs', () => {
     );
   });
 
-  for (const [trouble, facts, message] of [
-    ['crashes', { crash: 1 }, /ended by SIGABRT/],
-    ['does not match the kernel module', { status: 18 }, /version mismatch/],
-  ]) {
-    it(`are still served when NVML ${trouble}`, async () => {
-      const { tree } = await machineWith([{}]);
-      tree.write(NVML_STATE, facts);
+  it('are still served when NVML crashes', async () => {
+    const { tree } = await machineWith([{}]);
+    tree.write(NVML_STATE, { crash: 1 });
 
-      const { devices, problems } = await inspectRoot(tree.root);
-      assert.equal(devices[0].healthy, true);
-      assert.match(problems[0].message, message);
+    const { devices, problems } = await inspectRoot(tree.root);
+    assert.equal(devices[0].healthy, true);
+    assert.match(problems[0].message, /ended by SIGABRT/);
+  });
+
+  it('are all unhealthy while the libraries do not match the kernel module', async () => {
+    const { tree } = await machineWith([{}, {}]);
+    tree.write(NVML_STATE, { status: 18 });
+    const { monitor, faults } = await watchMachine(tree);
+    const reason = "the NVIDIA driver's libraries do not match its loaded kernel module";
+    assert.deepEqual(faults(), { 'GPU-0': reason, 'GPU-1': reason });
+
+    tree.write(NVML_STATE, { status: 0 });
+    skipAhead(30_000);
+    await monitor.tick();
+    assert.deepEqual(faults(), {});
+  });
+
+  for (const proc of ['visible', 'hidden']) {
+    it(`stay unhealthy once bound to another driver, with /proc ${proc} and /dev/nvidiactl left behind`, async () => {
+      const { tree, gpus } = await machineWith([{}]);
+      if (proc === 'hidden') tree.remove('/proc/driver/nvidia');
+      const { monitor, faults } = await watchMachine(tree);
+
+      gpus[0].unbind();
+      tree.remove('/proc/driver/nvidia');
+      // NVML_ERROR_DRIVER_NOT_LOADED.
+      tree.write(NVML_STATE, { status: 9 });
+      gpus[0].pci.bind('vfio-pci');
+      skipAhead(5 * 60_000);
+      await monitor.tick();
+      assert.deepEqual(faults(), { 'GPU-0': 'it is bound to vfio-pci; it needs nvidia' });
+      const askedNvml = monitor.summary.problems.some(({ message }) => message.includes('Driver Not Loaded'));
+      assert.equal(askedNvml, proc === 'hidden');
     });
   }
+
+  it('are served while NVML is overdue, which is a problem, and its late answer starts no new process', async () => {
+    const { tree } = await machineWith([{}, {}]);
+    tree.write(state(1), { recovery: 'reset' });
+    tree.write(NVML_STATE, { starts: '' });
+    const starts = () => readFileSync(join(tree.root, NVML_STATE, 'starts'), 'utf8').match(/\d+/g).length;
+    const { monitor, until, faults } = await watchMachine(tree);
+
+    tree.write(NVML_STATE, { hang: 1 });
+    skipAhead(30_000);
+    await withoutPatience(() => monitor.tick());
+    for (let retry = 0; retry < 2; retry++) {
+      skipAhead(11_000);
+      await monitor.tick();
+    }
+    assert.match(monitor.summary.problems[0].message, /NVML .* not answered for over 10 s/);
+    assert.deepEqual(Object.keys(faults()), ['GPU-1']);
+
+    tree.remove(`${NVML_STATE}/hang`);
+    await until(({ problems }) => assert.deepEqual(problems, []));
+    skipAhead(10_000);
+    await monitor.tick();
+    assert.equal(starts(), 2);
+  });
 
   it('get a slow answer from NVML later, and give up on one that hangs', async () => {
     const { tree } = await machineWith([{}]);
@@ -215,6 +273,25 @@ describe('NVIDIA GPUs', () => {
       assert.deepEqual(faults(), {});
     });
 
+    it('that call for a reset outlast the quiet period, unless the driver says that none is needed', async () => {
+      const codes = [64, 74, 95, 119, 120, 95];
+      const { tree, gpus } = await machineWith(codes.map(() => ({})));
+      tree.write(state(5), { recovery: 'none' });
+      gpus[2].raiseXid(94);
+      for (const [index, code] of codes.entries()) gpus[index].raiseXid(code);
+      const { monitor, faults } = await watchMachine(tree);
+      assert.equal(Object.keys(faults()).length, 6);
+
+      skipAhead(3_600_000);
+      await monitor.tick();
+      assert.deepEqual(Object.keys(faults()), ['GPU-0', 'GPU-1', 'GPU-2', 'GPU-3', 'GPU-4']);
+      assert.match(faults()['GPU-2'], /^XID 94.*, then XID 95/);
+
+      loadNvidiaDriver(tree);
+      await monitor.tick();
+      assert.deepEqual(faults(), {});
+    });
+
     it('from before the agent started count by their age, and not from before the driver loaded', async () => {
       const { tree } = await machineWith([{}, {}, {}]);
       tree.write('/proc', { uptime: '10000.00 1.00' });
@@ -234,6 +311,7 @@ describe('NVIDIA GPUs', () => {
       const { monitor, faults } = await watchMachine(tree);
 
       gpus[0].raiseXid(79);
+      gpus[0].raiseXid(119);
       skipAhead(3_600_000);
       await monitor.tick();
       assert.match(faults()['GPU-0'], /XID 79/);

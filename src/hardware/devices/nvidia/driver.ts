@@ -2,7 +2,7 @@ import type { Host } from '../../host.ts';
 import type { Device, FamilyOptions, Faults } from '../device.ts';
 import { NvmlProbe } from './nvml-probe.ts';
 import { findNvmlLibrary } from './nvml-process.ts';
-import type { NvmlGpu, NvmlReport } from './nvml-report.ts';
+import { type NvmlGpu, type NvmlReport, VERSION_MISMATCH } from './nvml-report.ts';
 import { PROC_GPUS, readDriverVersion, readProcGpu } from './proc.ts';
 import { XidFeed } from './xid-feed.ts';
 import { XidLedger } from './xids.ts';
@@ -34,6 +34,10 @@ export class NvidiaDriver {
   #gpus = new Map<string, Gpu>();
   #lastReport: NvmlReport | undefined;
   #nvmlFailure: string | undefined = 'it has not answered yet';
+  /** Some sandboxes pass the device nodes through and hide /proc. */
+  #procMayBeHidden = true;
+  /** NVIDIA's container runtime starts no container in this state. */
+  #mismatched = false;
 
   constructor(host: Host, { resident }: FamilyOptions) {
     this.#host = host;
@@ -53,15 +57,19 @@ export class NvidiaDriver {
   /** Changes when a survey would find something new. Device nodes appear only when something first uses the driver. */
   get signature(): string {
     const loaded = this.#host.exists(PROC_GPUS) || this.#host.exists(CONTROL_NODE);
-    return loaded
-      ? [this.#probe.lateResults, this.#feed.listenerIsDown, ...this.#host.list('/dev', /^nvidia/)].join()
-      : '';
+    return loaded ? this.#host.list('/dev', /^nvidia/).join() : '';
+  }
+
+  /** Changes when a child process has answered late, become overdue, or failed. */
+  get progress(): string {
+    return [this.#probe.lateResults, this.#probe.delay, this.#feed.listenerIsDown].join();
   }
 
   async survey(): Promise<Survey> {
     const listed = this.#host.list(PROC_GPUS);
-    // Some sandboxes pass the device nodes through and hide /proc.
-    if (listed.length === 0 && !this.#host.exists(CONTROL_NODE)) {
+    // Device nodes outlive the driver, so they prove nothing where /proc has been seen.
+    if (this.#host.exists(PROC_GPUS)) this.#procMayBeHidden = false;
+    if (listed.length === 0 && !(this.#procMayBeHidden && this.#host.exists(CONTROL_NODE))) {
       this.#replaceGpus(new Map());
       this.#feed.follow(undefined, []);
       return { problems: [] };
@@ -74,10 +82,11 @@ export class NvidiaDriver {
     const moduleVersion = await readDriverVersion(this.#host);
     const library = findNvmlLibrary(this.#host, moduleVersion);
     const failure = library ? await this.#askNvml(library, gpus) : 'libnvidia-ml.so.1 was not found';
+    this.#mismatched = failure === VERSION_MISMATCH;
     this.#replaceGpus(gpus);
 
     const problems = [
-      failure && `NVML is unavailable, so GPUs are served with what is known without it: ${failure}`,
+      failure && `NVML is unavailable, so GPUs are listed with what is known without it: ${failure}`,
       this.#resident && this.#feed.follow(library, [...gpus.keys()]),
     ];
     return {
@@ -91,7 +100,8 @@ export class NvidiaDriver {
     this.#feed.poll();
     const faults = new Map<string, string>();
     for (const { id, address = '' } of devices) {
-      const fault = this.#xids.fault(address) ?? this.#gpus.get(address)?.fault;
+      const fault =
+        this.#xids.fault(address) ?? (this.#mismatched ? VERSION_MISMATCH : this.#gpus.get(address)?.fault);
       if (fault) faults.set(id, fault);
     }
     return faults;
@@ -121,7 +131,7 @@ export class NvidiaDriver {
     const result = await this.#probe.ask(library, wanted);
     if (!result || 'failure' in result) {
       if (procIsHidden) for (const [address, gpu] of this.#gpus) gpus.set(address, gpu);
-      this.#nvmlFailure = result?.failure ?? this.#nvmlFailure;
+      this.#nvmlFailure = result?.failure ?? this.#nvmlFailure ?? this.#probe.delay;
       return this.#nvmlFailure;
     }
 

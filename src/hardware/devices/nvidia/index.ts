@@ -18,6 +18,7 @@ export function nvidiaGpus(host: Host, options: FamilyOptions): Family {
     labelPrefixes: [LABEL_PREFIX],
     claims: (pci) => pci.vendor === NVIDIA && isDisplay(pci),
     signature: () => driver.signature,
+    progress: () => driver.progress,
     discover: () => discover(host, driver),
     faults: (devices) => driver.faults(devices),
     close: () => driver.close(),

@@ -2,6 +2,8 @@ import { within } from '../../within.ts';
 import { NvmlProcess } from './nvml-process.ts';
 import type { NvmlReport } from './nvml-report.ts';
 
+const OVERDUE_MS = 10_000;
+
 export type ProbeResult = { report: NvmlReport; startedAt: number } | { failure: string };
 
 export interface ProbeLimits {
@@ -19,6 +21,7 @@ export class NvmlProbe {
   readonly #limits: ProbeLimits;
   #child: NvmlProcess<NvmlReport> | undefined;
   #uncollected: ProbeResult | undefined;
+  #awaitedSince: number | undefined;
   #lateResults = 0;
 
   constructor(limits: ProbeLimits) {
@@ -28,6 +31,12 @@ export class NvmlProbe {
   /** Grows when a result arrives after its caller stopped waiting. */
   get lateResults(): number {
     return this.#lateResults;
+  }
+
+  /** Says so while an outstanding answer is overdue. */
+  get delay(): string | undefined {
+    const overdue = performance.now() - (this.#awaitedSince ?? Infinity) > OVERDUE_MS;
+    return overdue ? `it has not answered for over ${OVERDUE_MS / 1000} s` : undefined;
   }
 
   /** Undefined while the answer is outstanding. */
@@ -51,11 +60,13 @@ export class NvmlProbe {
       (answer) => (report = answer),
     );
     this.#child = child;
+    this.#awaitedSince = startedAt;
     void child.ended.then(() => (this.#child = undefined));
 
     const hung = `it did not answer within ${deadlineMs / 1000} s`;
     const outcome = within(deadlineMs, child.ended, hung).then((failure = 'it gave no answer') => {
       child.kill();
+      this.#awaitedSince = undefined;
       this.#uncollected = report ? { report, startedAt } : { failure };
       return true;
     });

@@ -12,6 +12,8 @@ export interface NvmlGpu {
   fault?: string;
   /** Bad memory is waiting to be mapped out, which takes a reset. */
   repairPending?: boolean;
+  /** The driver says that it needs no recovery action. Older drivers cannot say. */
+  needsNoRecovery?: boolean;
   uuid?: string;
   name?: string;
   minor?: number;
@@ -38,3 +40,6 @@ export interface XidEvent {
 }
 
 export const NVSWITCH = 'nvswitch';
+
+/** The child's complaint after the driver was upgraded on disk and not reloaded. */
+export const VERSION_MISMATCH = "the NVIDIA driver's libraries do not match its loaded kernel module";

@@ -1,11 +1,19 @@
 import koffi, { type LibraryHandle } from 'koffi';
 import { hex } from '../pci.ts';
-import { type MigInstance, type NvmlGpu, type NvmlReport, NVSWITCH, type XidEvent } from './nvml-report.ts';
+import {
+  type MigInstance,
+  type NvmlGpu,
+  type NvmlReport,
+  NVSWITCH,
+  VERSION_MISMATCH,
+  type XidEvent,
+} from './nvml-report.ts';
 
 // Numbers, sizes and offsets are those of nvml.h on 64-bit little-endian machines.
 const SUCCESS = 0;
 const TIMEOUT = 10;
 const FUNCTION_NOT_FOUND = 13;
+const LIB_RM_VERSION_MISMATCH = 18;
 const FATAL_STATUSES: Readonly<Record<number, string>> = {
   8: 'its power cables are not attached properly',
   11: 'the driver cannot receive its interrupts',
@@ -104,18 +112,18 @@ export class Nvml {
       repairPending: Boolean(remapPending || this.#number('nvmlDeviceGetRetiredPagesPendingStatus', gpu)),
     };
     const worn = remapFailed ? 'it has no spare memory rows left' : undefined;
-    const recovery = this.#recoveryAction(gpu);
-    return { ...facts, fault: this.#fault ?? recovery ?? worn };
+    const action = this.#recoveryAction(gpu);
+    const recovery = action
+      ? `the driver asks for ${RECOVERY_ACTIONS[action] ?? `recovery action ${action}`}`
+      : undefined;
+    return { ...facts, needsNoRecovery: action === 0, fault: this.#fault ?? recovery ?? worn };
   }
 
-  #recoveryAction(gpu: bigint): string | undefined {
+  #recoveryAction(gpu: bigint): number | undefined {
     const field = Buffer.alloc(SIZE.fieldValue);
     field.writeUInt32LE(RECOVERY_ACTION_FIELD);
     if (this.#call('nvmlDeviceGetFieldValues', gpu, 1, field) !== SUCCESS) return undefined;
-    const action = field.readUInt32LE(28) === SUCCESS ? field.readUInt32LE(32) : 0;
-    return action === 0
-      ? undefined
-      : `the driver asks for ${RECOVERY_ACTIONS[action] ?? `recovery action ${action}`}`;
+    return field.readUInt32LE(28) === SUCCESS ? field.readUInt32LE(32) : undefined;
   }
 
   #mig(gpu: bigint): NvmlGpu['mig'] {
@@ -194,6 +202,7 @@ export class Nvml {
   }
 
   #failure(name: string, status: number): Error {
+    if (status === LIB_RM_VERSION_MISMATCH) return new Error(VERSION_MISMATCH);
     return new Error(`${name}: ${String(this.#library.func('nvmlErrorString', 'str', ['int'])(status))}`);
   }
 

@@ -2,6 +2,8 @@ import type { NvmlGpu } from './nvml-report.ts';
 
 // These blame the program that ran, not the GPU.
 const APPLICATION_XIDS = new Set([13, 31, 43, 45, 68, 109]);
+// The damage that these report lasts until the GPU is reset, however quiet it is.
+const RESET_XIDS = new Set([64, 74, 95, 119, 120]);
 const MEANINGS: Readonly<Record<number, string>> = {
   48: 'double-bit ECC error',
   63: 'memory is being retired or remapped',
@@ -20,6 +22,8 @@ const QUIET_PERIOD_MS = 5 * 60_000;
 interface Incident {
   /** The first XID: those that follow are usually its consequences. */
   code: number;
+  /** The first XID that calls for a reset. */
+  resetCode?: number;
   lastAt: number;
   /** NVML can see the damage, and so can tell when it is mended. */
   confirmed: boolean;
@@ -36,6 +40,7 @@ export class XidLedger {
       code,
       confirmed: code === FALLEN_OFF_THE_BUS,
       ...earlier,
+      resetCode: earlier?.resetCode ?? (RESET_XIDS.has(code) ? code : undefined),
       lastAt: at,
     });
   }
@@ -44,8 +49,10 @@ export class XidLedger {
   review(gpu: NvmlGpu, probedAt: number): void {
     const incident = this.#incidents.get(slotOf(gpu.address));
     if (!incident || probedAt < incident.lastAt) return;
+    const quiet = probedAt - incident.lastAt >= QUIET_PERIOD_MS;
+    const mayAwaitReset = incident.resetCode !== undefined && !gpu.needsNoRecovery;
     if (gpu.fault || gpu.repairPending) incident.confirmed = true;
-    else if (incident.confirmed || probedAt - incident.lastAt >= QUIET_PERIOD_MS) this.forget(gpu.address);
+    else if (incident.confirmed || (quiet && !mayAwaitReset)) this.forget(gpu.address);
   }
 
   forget(address: string): void {
@@ -57,10 +64,15 @@ export class XidLedger {
   }
 
   fault(address: string): string | undefined {
-    const code = this.#incidents.get(slotOf(address))?.code;
-    if (code === undefined) return undefined;
-    return MEANINGS[code] ? `XID ${code}: ${MEANINGS[code]}` : `XID ${code}`;
+    const incident = this.#incidents.get(slotOf(address));
+    if (!incident) return undefined;
+    const { code, resetCode = code } = incident;
+    return [...new Set([code, resetCode])].map(describe).join(', then ');
   }
+}
+
+function describe(code: number): string {
+  return MEANINGS[code] ? `XID ${code}: ${MEANINGS[code]}` : `XID ${code}`;
 }
 
 // The kernel log leaves the function number out.
