@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { agentHttp, agentPid, sumOfSamples } from '../../scripts/lab/agent.ts';
+import { NLB0 } from '../../scripts/lab/hardware/intel.ts';
 import { Endpoint } from '../../src/agent/kubelet/endpoint.ts';
 import { register } from '../../src/agent/kubelet/kubelet.ts';
 import { Host } from '../../src/hardware/host.ts';
+import { eventually } from '../support/eventually.ts';
 import { fault, nodePath, start, stop } from '../support/lab.ts';
 import { deletePods, inPod, runPod, soon, untilAllocatable } from '../support/pods.ts';
 
@@ -18,7 +20,7 @@ describe('another plugin for the same resource', function () {
   });
 
   /** Like the vendors' plugins, it registers once and does not notice being disconnected. */
-  async function startRival(socket, ids) {
+  async function startRival(socket, ids, resource = GPU) {
     const host = new Host(nodePath(NODE, '/'));
     const devices = ids.map((id) => ({
       id,
@@ -27,7 +29,7 @@ describe('another plugin for the same resource', function () {
     }));
     const hooks = { devices: () => devices, onWatchersChange() {}, onAllocate() {}, onAllocateAnswered() {} };
     rival = await Endpoint.open(host.locate(`/var/lib/kubelet/device-plugins/${socket}`), hooks);
-    await register(host, GPU, socket);
+    await register(host, resource, socket);
   }
   const metric = async (series) => sumOfSamples((await (await agentHttp(NODE))('/metrics')).text, series);
   const untilState = (state) =>
@@ -70,6 +72,33 @@ describe('another plugin for the same resource', function () {
     assert.equal(await metric(/^berth_registrations_total.*i915/), 0);
     assert.equal(await servedByRival(), true);
     await takesOver();
+  });
+
+  it('makes the agent withdraw hardware that it serves under another name, until it leaves', async () => {
+    const region = 'fpga.intel.com/region-695';
+    await untilAllocatable(NODE, NLB0.resource, 1);
+    await startRival('fpga.intel.com-region-695.sock', ['dfl-fme.0'], region);
+    await untilAllocatable(NODE, region, 1);
+    await untilAllocatable(NODE, NLB0.resource, 0);
+
+    rival.close();
+    await untilAllocatable(NODE, NLB0.resource, 1);
+  });
+
+  it('fails readiness when it is alive and the kubelet has no device from it', async () => {
+    const readiness = async () => await (await agentHttp(NODE))('/readyz');
+    await startRival('gpu.intel.com-i915.sock', []);
+    await untilState('yielding');
+    await eventually(
+      async () => {
+        const { status, text } = await readiness();
+        assert.equal(status, 503);
+        assert.match(text, /gpu.intel.com-i915.sock has given the kubelet no healthy device/);
+      },
+      { timeoutMs: 60_000, intervalMs: 500 },
+    );
+    await takesOver();
+    assert.equal((await readiness()).status, 200);
   });
 
   it('does not leave the resource dead when it comes and goes unnoticed', async () => {

@@ -5,7 +5,7 @@ import type { Host } from '../../hardware/host.ts';
 import type { Metrics } from '../metrics.ts';
 import { Endpoint } from './endpoint.ts';
 import { type KubeletView, PLUGIN_DIRECTORY, register } from './kubelet.ts';
-import { holdsExactly, type Rival, RivalWatch, socketName } from './rivals.ts';
+import { holdsExactly, IDLE_RIVAL_MS, type Rival, RivalWatch, socketName } from './rivals.ts';
 
 const FIRST_RETRY_MS = 50;
 const KUBELET_POLL_MS = 500;
@@ -92,7 +92,8 @@ export class Plugin {
       !this.#endpoint || current.takenAt - (this.#endpoint.listedAt ?? Infinity) > LIST_SETTLE_MS;
     const view = settled ? current : { ...current, allocatable: undefined };
     const wasYielding = this.#yielding;
-    this.#rivals.observe(view, this.#endpoint?.offered);
+    const ids = this.#devices.map(({ id }) => id);
+    this.#rivals.observe(view, ids, this.#endpoint?.offered);
     const { rival } = this.#rivals;
 
     if (rival) this.#yieldTo(rival);
@@ -106,8 +107,7 @@ export class Plugin {
 
   close(): void {
     this.#closed = true;
-    this.#endpoint?.close();
-    this.#endpoint = undefined;
+    this.#closeEndpoint();
   }
 
   get #yielding(): boolean {
@@ -120,9 +120,19 @@ export class Plugin {
     this.#dueIn(KUBELET_POLL_MS);
   }
 
-  /** An open stream stays open, though silent: up to 1.34 its end would make the kubelet disconnect the newcomer. */
-  #yieldTo({ sockets, firstSeenAt }: Rival): void {
-    this.#setStatus({ state: 'yielding', reason: `the plugin on ${sockets.join(' or ')} serves it` });
+  #yieldTo({ sockets, renames, firstSeenAt }: Rival): void {
+    // Beside another resource, our list would give each device out twice. Under the same name the stream stays
+    // open, though silent: up to 1.34 its end would make the kubelet disconnect the newcomer.
+    if (renames) this.#closeEndpoint();
+
+    const plugin = `the plugin on ${sockets.join(' or ')}`;
+    if (this.#rivals.rivalIsIdle) {
+      const reason = `${plugin} has given the kubelet no healthy device for ${IDLE_RIVAL_MS / 1000} s; restart or remove it`;
+      this.#setStatus({ state: 'waiting', reason });
+    } else {
+      const reason = renames ? `${plugin} serves its hardware under another name` : `${plugin} serves it`;
+      this.#setStatus({ state: 'yielding', reason });
+    }
     this.#dueIn(Math.min(RIVAL_POLL_MS, FIRST_RETRY_MS + performance.now() - firstSeenAt));
   }
 
@@ -157,11 +167,15 @@ export class Plugin {
     const lasted =
       this.#status.state !== 'waiting' && performance.now() - this.#registeredAt > LIST_SETTLE_MS;
     if (lasted) this.#retryMs = FIRST_RETRY_MS;
-    this.#endpoint?.close();
-    this.#endpoint = undefined;
+    this.#closeEndpoint();
     if (!this.#yielding) this.#setStatus({ state: 'waiting', reason });
     this.#dueIn(this.#retryMs);
     this.#retryMs = Math.min(2 * this.#retryMs, LAST_RETRY_MS);
+  }
+
+  #closeEndpoint(): void {
+    this.#endpoint?.close();
+    this.#endpoint = undefined;
   }
 
   #dueIn(ms: number): void {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { PCI_ADDRESS } from '../../hardware/devices/pci.ts';
 import type { KubeletView } from './kubelet.ts';
 
 /** Short, because the whole path of a socket has to fit in 107 bytes and an FPGA's resource name is 70. */
@@ -9,17 +10,32 @@ export function socketName(resource: string): string {
 
 // A rival that is only restarting, or registering with a restarted kubelet, is back within this time.
 const TAKEOVER_DELAY_MS = 5000;
+export const IDLE_RIVAL_MS = 30_000;
 
-export interface Rival {
+// The sockets on which a vendor's plugin serves the same hardware under other names: shared, partitioned, or as regions.
+const RENAMING_SOCKETS: Readonly<Record<string, RegExp>> = {
+  'nvidia.com': /^nvidia-(gpu.*|mig-.*)\.sock$/,
+  // The GPU plugin's sockets have no extension, unlike those that the SR-IOV plugin makes for network cards.
+  'amd.com': /^amd\.com_[^.]+$/,
+  'fpga.intel.com': /^fpga\.intel\.com-region-.*\.sock$/,
+};
+
+interface Sighting {
   /** The sockets that may be its own. */
   sockets: readonly string[];
+  /** It serves our hardware, but not under our resource's name. */
+  renames: boolean;
+}
+
+export interface Rival extends Sighting {
   firstSeenAt: number;
   lastSeenAt: number;
 }
 
 /**
- * Tells whether another plugin serves a resource. The protocol cannot be asked that, so a rival is known by a
- * live socket with the vendor's name, or by the kubelet holding a list that is not ours.
+ * Tells whether another plugin serves a resource's hardware. The protocol cannot be asked that, so a rival is
+ * known by a live socket with the vendor's name, by the kubelet holding a list that is not ours, or by it
+ * holding our devices under another resource.
  */
 export class RivalWatch {
   readonly #resource: string;
@@ -27,6 +43,8 @@ export class RivalWatch {
   /** When each of the other plugins was first seen, and when the kubelet last held our list. */
   #arrivals = new Map<string, number>();
   #agreedAt = -Infinity;
+  /** The first and last looks in a row at which the kubelet held nothing from the rival. */
+  #idle: { from: number; to: number } | undefined;
 
   constructor(resource: string) {
     this.#resource = resource;
@@ -36,34 +54,80 @@ export class RivalWatch {
     return this.#rival;
   }
 
-  /** `offered` is the healthy part of our own list, if we are registered. */
-  observe(view: KubeletView, offered: readonly string[] | undefined): void {
+  /** The rival is alive, yet has long given the kubelet no device. */
+  get rivalIsIdle(): boolean {
+    return this.#idle !== undefined && this.#idle.to - this.#idle.from >= IDLE_RIVAL_MS;
+  }
+
+  /** `ids` are those of all our devices. `offered` is the healthy part of our own list, if we are registered. */
+  observe(view: KubeletView, ids: readonly string[], offered: readonly string[] | undefined): void {
     const { takenAt, otherPlugins } = view;
     this.#arrivals = new Map(otherPlugins.map((socket) => [socket, this.#arrivals.get(socket) ?? takenAt]));
     if (!offered) this.#agreedAt = -Infinity;
     else if (holdsExactly(view, this.#resource, offered)) this.#agreedAt = takenAt;
 
-    const rival = this.#rival;
-    const sockets = view.running ? this.#suspects(view) : (rival?.sockets ?? []);
-    if (sockets.length > 0) {
-      this.#rival = { sockets, firstSeenAt: rival?.firstSeenAt ?? takenAt, lastSeenAt: takenAt };
-    } else if (rival) {
-      // A brief sighting earns a brief wait: it may be only the kubelet's memory of our own last registration.
-      const delay = Math.min(TAKEOVER_DELAY_MS, rival.lastSeenAt - rival.firstSeenAt);
-      if (takenAt - rival.lastSeenAt >= delay) this.#rival = undefined;
+    const sighting = view.running ? this.#lookForRival(view, ids) : this.#rival;
+    if (sighting) {
+      this.#rival = { ...sighting, firstSeenAt: this.#rival?.firstSeenAt ?? takenAt, lastSeenAt: takenAt };
+    } else if (this.#rival && hasLeft(this.#rival, takenAt)) {
+      this.#rival = undefined;
     }
+
+    if (!this.#rival || !view.running || this.#hardwareIsOffered(view, ids)) this.#idle = undefined;
+    else if (view.allocatable) this.#idle = { from: this.#idle?.from ?? takenAt, to: takenAt };
   }
 
-  #suspects({ takenAt, otherPlugins, allocatable }: KubeletView): readonly string[] {
-    const named = otherPlugins.filter((socket) => isNamedFor(this.#resource, socket));
-    if (named.length > 0) return named;
-    if (!allocatable) return otherPlugins.filter((socket) => this.#rival?.sockets.includes(socket));
-    if (this.#agreedAt === takenAt || !allocatable.has(this.#resource)) return [];
-    // A plugin that had long been there while our list stood serves something else.
-    return otherPlugins.filter(
-      (socket) => this.#agreedAt - (this.#arrivals.get(socket) ?? takenAt) < TAKEOVER_DELAY_MS,
+  /** The strongest evidence comes first, and a rival for the name before one that renames. */
+  #lookForRival(view: KubeletView, ids: readonly string[]): Sighting | undefined {
+    const among = (renames: boolean, suspected: (socket: string) => boolean): Sighting | undefined => {
+      const sockets = view.otherPlugins.filter(suspected);
+      return sockets.length > 0 ? { sockets, renames } : undefined;
+    };
+    const earlier = view.allocatable ? undefined : this.#rival;
+    return (
+      among(false, (socket) => isNamedFor(this.#resource, socket)) ??
+      among(false, (socket) => this.#holdsForeignList(view) && !this.#hasCoexistedWithOurList(socket)) ??
+      among(true, (socket) => isNamedForRenaming(this.#resource, socket)) ??
+      among(true, () => holdsElsewhere(view, this.#resource, ids)) ??
+      // While the kubelet will not say what it holds, a suspect that is still alive stays one.
+      (earlier && among(earlier.renames, (socket) => earlier.sockets.includes(socket)))
     );
   }
+
+  #holdsForeignList({ takenAt, allocatable }: KubeletView): boolean {
+    return allocatable?.has(this.#resource) === true && this.#agreedAt !== takenAt;
+  }
+
+  /** A plugin that had long been there while our list stood serves something else. */
+  #hasCoexistedWithOurList(socket: string): boolean {
+    return this.#agreedAt - (this.#arrivals.get(socket) ?? Infinity) >= TAKEOVER_DELAY_MS;
+  }
+
+  /** Under any name. Partitions and regions have IDs of their own, and are known only by the vendor's domain. */
+  #hardwareIsOffered(view: KubeletView, ids: readonly string[]): boolean {
+    const held = [...(view.allocatable?.keys() ?? [])];
+    const vendorHasSome = held.some((resource) => domainOf(resource) === domainOf(this.#resource));
+    if (this.#rival?.renames) return vendorHasSome || holdsElsewhere(view, this.#resource, ids);
+    return held.includes(this.#resource);
+  }
+}
+
+/** A brief sighting earns a brief wait: it may be only the kubelet's memory of our own last registration. */
+function hasLeft({ firstSeenAt, lastSeenAt }: Rival, now: number): boolean {
+  return now - lastSeenAt >= Math.min(TAKEOVER_DELAY_MS, lastSeenAt - firstSeenAt);
+}
+
+/** Whether another resource has one of these devices, or a replica of it, which NVIDIA writes as `<id>::<n>`. */
+function holdsElsewhere({ allocatable }: KubeletView, resource: string, ids: readonly string[]): boolean {
+  const ours = new Set(ids.filter(cannotBeEqualByChance));
+  return [...(allocatable ?? [])].some(
+    ([other, held]) => other !== resource && held.some((id) => ours.has(id.replace(/::\d+$/, ''))),
+  );
+}
+
+/** A UUID or a PCI address names one piece of hardware, while any plugin might number its own `card0-0`. */
+function cannotBeEqualByChance(id: string): boolean {
+  return id.startsWith('GPU-') || PCI_ADDRESS.test(id);
 }
 
 /** Undefined if the kubelet would not say. */
@@ -83,4 +147,12 @@ function isNamedFor(resource: string, socket: string): boolean {
   if (resource === 'nvidia.com/gpu' && /^nvidia(-gpu|GPU-\d+)?\.sock$/.test(socket)) return true;
   // Intel's convention, AMD's, and that of another Berth agent.
   return [`${domain}-${type}.sock`, `${domain}_${type}`, socketName(resource)].includes(socket);
+}
+
+function isNamedForRenaming(resource: string, socket: string): boolean {
+  return RENAMING_SOCKETS[domainOf(resource)]?.test(socket) ?? false;
+}
+
+function domainOf(resource: string): string {
+  return resource.slice(0, resource.indexOf('/'));
 }

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { pino } from 'pino';
 import { NLB0 } from '../../../scripts/lab/hardware/intel.ts';
+import { Plugin } from '../../../src/agent/kubelet/plugin.ts';
 import { RivalWatch, socketName } from '../../../src/agent/kubelet/rivals.ts';
 
 const view = (takenAt, otherPlugins, allocatable) => ({
@@ -13,7 +15,7 @@ const view = (takenAt, otherPlugins, allocatable) => ({
 function follow(resource, views, offered) {
   const watch = new RivalWatch(resource);
   return views.map((each) => {
-    watch.observe(each, offered);
+    watch.observe(each, offered ?? [], offered);
     return watch.rival !== undefined;
   });
 }
@@ -30,6 +32,80 @@ describe('rival plugins', () => {
       assert.deepEqual(follow('npu.intel.com/accel', [view(0, [socket], {})]), [false]);
     });
   }
+
+  for (const [resource, socket] of [
+    ['nvidia.com/gpu', 'nvidia-gpu.shared.sock'],
+    ['nvidia.com/gpu', 'nvidia-mig-1g.5gb.sock'],
+    ['amd.com/gpu', 'amd.com_cpx_nps4'],
+    [NLB0.resource, `fpga.intel.com-region-${NLB0.interfaceId}.sock`],
+  ]) {
+    it(`that serve ${resource} under another name are known by the socket ${socket}`, () => {
+      const watch = new RivalWatch(resource);
+      watch.observe(view(0, [socket], {}), [], undefined);
+      assert.equal(watch.rival.renames, true);
+      assert.deepEqual(follow('npu.intel.com/accel', [view(0, [socket], {})]), [false]);
+    });
+  }
+
+  it("are not confused with the same vendor's plugins for other hardware", () => {
+    assert.deepEqual(follow('amd.com/gpu', [view(0, ['amd.com_nic.sock'], {})]), [false]);
+    assert.deepEqual(follow('nvidia.com/gpu', [view(0, ['nvidia.com_hostdev.sock'], {})]), [false]);
+  });
+
+  it('count as serving our name if any of their sockets does', () => {
+    const watch = new RivalWatch('nvidia.com/gpu');
+    watch.observe(view(0, ['nvidia-mig-1g.5gb.sock', 'nvidia-gpu.sock'], {}), [], undefined);
+    assert.equal(watch.rival.renames, false);
+  });
+
+  for (const [id, held, expected] of [
+    ['GPU-1f', 'GPU-1f::3', true],
+    ['0000:13:00.0', '0000:13:00.0', true],
+    ['GPU-1f', 'GPU-1f0', false],
+    ['card0-0', 'card0-0', false],
+  ]) {
+    it(`are ${expected ? '' : 'not '}known by another resource having ${held}, when we have ${id}`, () => {
+      const lists = { 'a.b/c': [id], 'x.y/z': [held] };
+      const views = [view(0, ['x.sock'], lists), view(1, ['x.sock'])];
+      assert.deepEqual(follow('a.b/c', views, [id]), [expected, expected]);
+    });
+  }
+
+  describe('that give the kubelet no device', () => {
+    /** The plugin's state after each view, and the warnings that it logged. */
+    async function statesOf(views) {
+      const warnings = [];
+      const log = pino({ level: 'warn' }, { write: (line) => warnings.push(JSON.parse(line).reason) });
+      const plugin = new Plugin('nvidia.com/gpu', { log });
+      const states = [];
+      for (const each of views) {
+        await plugin.reconcile(each);
+        states.push(plugin.status.state);
+      }
+      return { states, warnings };
+    }
+
+    for (const [socket, resource] of [
+      ['nvidia-gpu.sock', 'nvidia.com/gpu'],
+      ['nvidia-mig-1g.5gb.sock', 'nvidia.com/mig-1g.5gb'],
+    ]) {
+      it(`leave the resource waiting after 30 s, with one warning, until ${resource} has one`, async () => {
+        const empty = [0, 29_000, 30_000, 31_000].map((at) => view(at, [socket], { 'x.y/z': ['1'] }));
+        const served = [32_000, 90_000].map((at) => view(at, [socket], { [resource]: ['1'] }));
+
+        const { states, warnings } = await statesOf([...empty, ...served]);
+        assert.deepEqual(states, ['yielding', 'yielding', 'waiting', 'waiting', 'yielding', 'yielding']);
+        assert.equal(warnings.length, 1);
+        assert.ok(warnings[0].includes(`${socket} has given the kubelet no healthy device`));
+      });
+    }
+
+    it('are not blamed while the kubelet is away or will not say', async () => {
+      const at = (time, allocatable) => view(time, ['nvidia-gpu.sock'], allocatable);
+      const views = [at(0, {}), at(40_000), { ...view(50_000, []), running: false }, at(90_000, {})];
+      assert.deepEqual(new Set((await statesOf(views)).states), new Set(['yielding']));
+    });
+  });
 
   it('are known under any name by devices that we did not list', () => {
     const views = [view(0, ['x.sock'], { 'a.b/c': ['ours'] }), view(1, ['x.sock'], { 'a.b/c': ['theirs'] })];
