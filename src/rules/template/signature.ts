@@ -1,0 +1,59 @@
+import { Fault } from './fault.ts';
+import { checkSize, type Budget } from './limits.ts';
+import { Pattern } from './patterns.ts';
+import { describe, Dict, Int, isList, isMap, toInteger } from './values.ts';
+import type { List, Value, ValueMap } from './values.ts';
+
+export interface TemplateFunction {
+  readonly minArguments: number;
+  readonly maxArguments: number;
+  call(values: List, budget: Budget): Value;
+}
+
+/** Checks an argument, and converts it to what the function's body works with. */
+type Parameter<T> = (value: Value, budget: Budget) => T;
+type Parameters<T extends unknown[]> = { [K in keyof T]: Parameter<T[K]> };
+
+export const any: Parameter<Value> = (value) => value;
+export const text: Parameter<string> = (value) =>
+  typeof value === 'string' ? value : refuse('a string', value);
+export const flag: Parameter<boolean> = (value) =>
+  typeof value === 'boolean' ? value : refuse('a boolean', value);
+export const count: Parameter<number> = (value) =>
+  value instanceof Int ? Number(value.value) : refuse('an integer', value);
+export const number: Parameter<bigint> = toInteger;
+export const list: Parameter<List> = (value) => (isList(value) ? value : refuse('a list', value));
+export const map: Parameter<ValueMap> = (value) =>
+  isMap(value) ? value : value === null ? new Map() : refuse('a map', value);
+export const dict: Parameter<Dict> = (value) =>
+  value instanceof Dict ? value : refuse('a map made by dict', value);
+export const pattern: Parameter<Pattern> = (value, budget) => new Pattern(text(value, budget), budget);
+
+export function refuse(expected: string, value: Value): never {
+  throw new Fault(`expected ${expected}, but got ${describe(value)}`);
+}
+
+interface Options {
+  /** The function reads no more than one item of a list or map, and so pays nothing for the rest. */
+  shallow?: boolean;
+  /** How many arguments may follow the listed ones. The body gets them as a list. */
+  more?: number;
+}
+
+export function define<T extends unknown[]>(
+  parameters: [...Parameters<T>],
+  body: (...values: [...NoInfer<T>, more: List]) => Value,
+  { shallow = false, more = 0 }: Options = {},
+): TemplateFunction {
+  return {
+    minArguments: parameters.length,
+    maxArguments: parameters.length + more,
+    call(values, budget) {
+      for (const value of values) if (!shallow || typeof value === 'string') budget.weigh(value);
+      const listed = parameters.map((parameter, at) => parameter(values[at] ?? null, budget)) as T;
+      const result = body(...listed, values.slice(parameters.length));
+      if (!shallow) checkSize(budget.weigh(result));
+      return result;
+    },
+  };
+}
