@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import type { AgentFlags } from './agent/command.ts';
-import type { ListenAddress } from './agent/http.ts';
+import type { ListenAddress } from './process/probes.ts';
 import type { InspectFlags } from './cli/inspect.ts';
 
 const EXIT_TIMEOUT_MS = 1000;

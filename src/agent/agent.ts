@@ -2,8 +2,9 @@ import type { Logger } from 'pino';
 import type { Host } from '../hardware/host.ts';
 import { HardwareMonitor } from '../hardware/monitor.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { type ListenAddress, serveProbes } from '../process/probes.ts';
+import { liveness, readiness } from './checks.ts';
 import { logChanges } from './hardware-log.ts';
-import { type ListenAddress, serveHttp } from './http.ts';
 import { Plugins } from './kubelet/plugins.ts';
 import { Labeler } from './labeler.ts';
 import { Metrics } from './metrics.ts';
@@ -47,7 +48,11 @@ export async function runAgent(
     labels: labeler ?? { trouble: 'there is no kubeconfig', conflicts: [] },
   });
 
-  const server = await serveHttp(listen, state, metrics);
+  const server = await serveProbes(listen, {
+    liveness: () => liveness(state()),
+    readiness: () => readiness(state()),
+    metrics: () => metrics.render(state()),
+  });
   log.info({ address: server.address() }, 'serving probes and metrics');
   const ticker = setInterval(() => void monitor.tick(), TICK_MS);
   try {

@@ -1,12 +1,7 @@
+import type { Check } from '../process/probes.ts';
 import type { AgentState } from './state.ts';
 
 const LOOP_TIMEOUT_MS = 60_000;
-
-export interface Check {
-  name: string;
-  passed: boolean;
-  detail?: string;
-}
 
 /** Fails only for what a restart can mend, which broken hardware or an absent kubelet is not. */
 export function liveness({ kubeletLoopAgeMs }: AgentState): Check[] {

@@ -1,11 +1,13 @@
+import { once } from 'node:events';
 import { hostname } from 'node:os';
-import { pino } from 'pino';
 import { Host } from '../hardware/host.ts';
 import { within } from '../hardware/within.ts';
 import { KubeClient } from '../kube/client.ts';
 import { loadKubeConfig } from '../kube/config.ts';
+import { createLog } from '../process/log.ts';
+import type { ListenAddress } from '../process/probes.ts';
+import { stopSignal } from '../process/signals.ts';
 import { runAgent } from './agent.ts';
-import type { ListenAddress } from './http.ts';
 
 export interface AgentFlags {
   standalone?: boolean;
@@ -28,29 +30,15 @@ export async function agentCommand(flags: AgentFlags, version: string): Promise<
   const host = new Host(flags.hostRoot);
   const config = loadKubeConfig(flags.kubeconfig);
 
-  const log = pino({
-    level: flags.logLevel,
-    base: { node: nodeName },
-    timestamp: pino.stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  });
+  const log = createLog(flags.logLevel, { node: nodeName });
   const client =
     config && new KubeClient(config, { onWarning: (text) => log.warn({ text }, 'the API server warns') });
   log.info({ version, hostRoot: host.root }, 'starting');
   if (!client) log.warn('there is no kubeconfig, so the node will not be labelled');
 
-  const stopping = new AbortController();
-  const stopped = new Promise<void>((resolve) => {
-    for (const signal of ['SIGTERM', 'SIGINT']) {
-      process.once(signal, () => {
-        log.info({ signal }, 'stopping');
-        stopping.abort();
-        resolve();
-      });
-    }
-  });
-  const running = runAgent({ host, nodeName, client, listen: flags.listen, log }, stopping.signal);
-  await Promise.race([running, stopped]);
+  const stopping = stopSignal(log);
+  const running = runAgent({ host, nodeName, client, listen: flags.listen, log }, stopping);
+  await Promise.race([running, once(stopping, 'abort')]);
   await within(SHUTDOWN_TIMEOUT_MS, running, undefined);
   client?.close();
 }

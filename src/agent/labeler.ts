@@ -6,7 +6,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { isConflict, messageOf } from '../kube/errors.ts';
 import { NODES } from '../kube/resources.ts';
 import type { Node } from '../kube/types.ts';
-import { Alarm } from './alarm.ts';
+import { Alarm } from '../kube/alarm.ts';
 import { type LabelPlan, planLabels } from './label-plan.ts';
 import type { Metrics } from './metrics.ts';
 
@@ -77,7 +77,7 @@ export class Labeler {
   }
 
   async #reconcile(): Promise<void> {
-    if (!this.#findings || !this.#nodes.current) return;
+    if (!this.#findings || !this.#nodes.synced) return;
     const { nodeName, log } = this.#deps;
     const node = this.#nodes.get(nodeName);
     if (!node) throw new Error(`there is no Node named ${nodeName}`);

@@ -84,8 +84,6 @@ export class Metrics {
     registers: [this.#registry],
   });
 
-  readonly contentType = this.#registry.contentType;
-
   registered(resource: string): void {
     this.#registrations.inc({ resource });
   }

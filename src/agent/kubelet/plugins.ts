@@ -1,6 +1,6 @@
 import { type FSWatcher, watch } from 'node:fs';
 import type { Device } from '../../hardware/devices/device.ts';
-import { Alarm } from '../alarm.ts';
+import { Alarm } from '../../kube/alarm.ts';
 import { lookAtKubelet, PLUGIN_DIRECTORY } from './kubelet.ts';
 import { Plugin, type PluginDeps, type PluginStatus } from './plugin.ts';
 

@@ -1,8 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
-import { type Check, liveness, readiness } from './checks.ts';
-import type { Metrics } from './metrics.ts';
-import type { AgentState } from './state.ts';
+import { Registry } from 'prom-client';
 
 export interface ListenAddress {
   /** Absent for every interface. */
@@ -10,18 +8,26 @@ export interface ListenAddress {
   port: number;
 }
 
+export interface Check {
+  name: string;
+  passed: boolean;
+  detail?: string;
+}
+
+export interface Probes {
+  liveness(): readonly Check[];
+  readiness(): readonly Check[];
+  metrics(): Promise<string>;
+}
+
 type Reply = [status: number, body: string, contentType?: string];
 
-export async function serveHttp(
-  address: ListenAddress,
-  state: () => AgentState,
-  metrics: Metrics,
-): Promise<Server> {
+export async function serveProbes(address: ListenAddress, probes: Probes): Promise<Server> {
   const route = async (path: string | undefined): Promise<Reply> => {
-    if (path === '/healthz') return report(liveness(state()));
-    if (path === '/readyz') return report(readiness(state()));
-    if (path === '/metrics') return [200, await metrics.render(state()), metrics.contentType];
-    return [404, 'The agent serves /healthz, /readyz and /metrics.\n'];
+    if (path === '/healthz') return report(probes.liveness());
+    if (path === '/readyz') return report(probes.readiness());
+    if (path === '/metrics') return [200, await probes.metrics(), Registry.PROMETHEUS_CONTENT_TYPE];
+    return [404, 'This port serves /healthz, /readyz and /metrics.\n'];
   };
   const server = createServer((request, response) => {
     void route(request.url?.split('?')[0])
