@@ -13,6 +13,8 @@ export type { Change, Indexer };
 export interface CacheOptions<T> extends Selection {
   log: Logger;
   indexes?: Record<string, Indexer<T>>;
+  /** Drops what the reader has no use for before an object is stored. It must keep the metadata that names it. */
+  trim?: (object: T) => T;
   pageSize?: number;
   /** Each watch is asked to last between this and twice this, so that renewals spread out. */
   watchSeconds?: number;
@@ -37,21 +39,27 @@ export class WatchCache<T extends KubeObject> {
   readonly #tuning: Required<Pick<CacheOptions<T>, 'pageSize' | 'watchSeconds' | 'backoff'>>;
   readonly #log: Logger;
   readonly #store: Store<T>;
+  readonly #trim: (object: T) => T;
   readonly #handlers: ((change: Change<T>) => unknown)[] = [];
   /** Where the next watch starts. Without it, a list comes first. */
   #version: string | undefined;
+  #markSynced = (): void => {};
   #failures = 0;
   #warned = false;
   #running = false;
   #synced = false;
   #current = false;
 
+  /** Resolves when `synced` turns true, which may be never. */
+  readonly whenSynced = new Promise<void>((resolve) => (this.#markSynced = resolve));
+
   constructor(client: KubeClient, resource: Resource<T>, options: CacheOptions<T>) {
-    const { namespace, labelSelector, fieldSelector, indexes = {} } = options;
+    const { namespace, labelSelector, fieldSelector, indexes = {}, trim = (object) => object } = options;
     const { pageSize = 500, watchSeconds = 300, backoff = { firstMs: 500, maxMs: 15_000 } } = options;
     this.#client = client;
     this.#resource = resource;
     this.#selection = { namespace, labelSelector, fieldSelector };
+    this.#trim = trim;
     this.#tuning = { pageSize, watchSeconds, backoff };
     this.#log = options.log.child({ resource: resource.plural });
     this.#store = new Store(Object.entries(indexes).map(([name, of]) => [name, this.#contained(name, of)]));
@@ -126,6 +134,7 @@ export class WatchCache<T extends KubeObject> {
     const changes = this.#store.replaceAll(objects);
     this.#version = version;
     this.#synced = true;
+    this.#markSynced();
     this.#announce(changes);
     return version;
   }
@@ -138,7 +147,7 @@ export class WatchCache<T extends KubeObject> {
     for (;;) {
       const { items, metadata } = await this.#client.list(this.#resource, { ...options, continue: next });
       // Keeping the old copy of what has not changed saves holding everything twice.
-      for (const item of items) objects.push(this.#store.sameAs(item) ?? item);
+      for (const item of items) objects.push(this.#store.sameAs(item) ?? this.#trim(item));
       if (!metadata.resourceVersion) throw new Error('the list has no resourceVersion to watch from');
       if (!metadata.continue) return { objects, version: metadata.resourceVersion };
       next = metadata.continue;
@@ -158,7 +167,9 @@ export class WatchCache<T extends KubeObject> {
         if (signal.aborted) return;
         this.#version = object.metadata?.resourceVersion;
         if (type === 'BOOKMARK') continue;
-        this.#announce(type === 'DELETED' ? this.#store.remove(keyOf(object)) : this.#store.put(object));
+        this.#announce(
+          type === 'DELETED' ? this.#store.remove(keyOf(object)) : this.#store.put(this.#trim(object)),
+        );
       }
       if (performance.now() < soundAt) throw new Error('the API server ended the watch at once');
     } finally {

@@ -15,6 +15,8 @@ export interface ClientOptions {
   pingTimeoutMs?: number;
   /** Receives the server's warnings, such as that a field is unknown or a version deprecated. */
   onWarning?: (text: string) => void;
+  /** Called as each attempt at a write is about to be sent. If it throws, the call fails and nothing is sent. */
+  beforeWrite?: () => void;
 }
 
 export interface CallOptions {
@@ -67,10 +69,18 @@ export class KubeClient {
   readonly #transport: Transport;
 
   constructor(config: KubeConfig, options: ClientOptions = {}) {
-    const { timeoutMs = 30_000, pingIntervalMs = 30_000, pingTimeoutMs = 15_000, onWarning } = options;
+    const { timeoutMs = 30_000, pingIntervalMs = 30_000, pingTimeoutMs = 15_000 } = options;
+    const { onWarning, beforeWrite } = options;
     const closed = this.#closing.signal;
     this.#timeoutMs = timeoutMs;
-    this.#transport = new Transport(config, { timeoutMs, pingIntervalMs, pingTimeoutMs, onWarning, closed });
+    this.#transport = new Transport(config, {
+      timeoutMs,
+      pingIntervalMs,
+      pingTimeoutMs,
+      onWarning,
+      beforeWrite,
+      closed,
+    });
   }
 
   async get<T extends KubeObject>(

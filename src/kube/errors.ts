@@ -55,6 +55,22 @@ export function isConflict(error: unknown): boolean {
   return error instanceof ApiError && error.code === 409 && error.reason !== 'AlreadyExists';
 }
 
+/** The write was made from an outdated copy, and the watch is about to bring the current one. */
+export function isStaleWrite(error: unknown): boolean {
+  return error instanceof ApiError && error.code === 409;
+}
+
+/** The server understood the request and will not have it, however often it is repeated. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof ApiError && [400, 403, 413, 422].includes(error.code);
+}
+
+/** For `catch`, where a missing object is an answer. */
+export function unlessNotFound(error: unknown): undefined {
+  if (isNotFound(error)) return undefined;
+  throw error;
+}
+
 /** The server has forgotten the resource version, or the list that a continue token belongs to. */
 export function isExpired(error: unknown): boolean {
   return error instanceof ApiError && error.code === 410;

@@ -28,16 +28,21 @@ export class Pool {
     });
   }
 
+  /** `beforeSending` may throw. Nothing is awaited between it and the request. */
   async request(
     tls: SecureContext,
     headers: OutgoingHttpHeaders,
     body: string | undefined,
     signal: AbortSignal,
+    beforeSending?: () => void,
   ): Promise<Response> {
     for (;;) {
       signal.throwIfAborted();
       const free = this.#connections.find((entry) => entry.tls === tls && entry.connection.hasRoom);
-      if (free) return free.connection.request(headers, body, signal);
+      if (free) {
+        beforeSending?.();
+        return free.connection.request(headers, body, signal);
+      }
       this.#opening ??= this.#open(tls).finally(() => (this.#opening = undefined));
       await unlessAborted(this.#opening, signal);
     }

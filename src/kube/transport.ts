@@ -21,6 +21,7 @@ export interface Request {
 
 interface TransportOptions extends Liveness, PluginLimits {
   onWarning: ((text: string) => void) | undefined;
+  beforeWrite: (() => void) | undefined;
 }
 
 const MAX_RETRIES = 10;
@@ -32,6 +33,7 @@ export class Transport {
   readonly #credentials: Credentials;
   readonly #pool: Pool;
   readonly #onWarning: TransportOptions['onWarning'];
+  readonly #beforeWrite: TransportOptions['beforeWrite'];
 
   constructor(config: KubeConfig, options: TransportOptions) {
     try {
@@ -44,6 +46,7 @@ export class Transport {
       throw new Error(`kubeconfig context ${config.getCurrentContext()}: ${messageOf(error)}`);
     }
     this.#onWarning = options.onWarning;
+    this.#beforeWrite = options.beforeWrite;
   }
 
   /** `read` is given the successful response. It is part of the attempt, so a read cut short is retried. */
@@ -65,6 +68,7 @@ export class Transport {
           this.#headers(request, identity),
           body,
           signal,
+          request.method === 'GET' ? undefined : this.#beforeWrite,
         );
         for (const text of warningsIn(response)) this.#onWarning?.(text);
         if (response.status < 200 || response.status > 299) throw await readRefusal(response);
