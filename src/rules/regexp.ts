@@ -2,8 +2,13 @@ import { RE2JS, RE2JSException } from 're2js';
 
 const MAX_PATTERN_LENGTH = 4096;
 const MAX_PROGRAM_SIZE = 10_000;
+const ESTIMATE_MARGIN = 4;
 const MAX_CACHED_PATTERNS = 128;
 const MAX_CACHED_SIZE = 20_000;
+
+// A count, quoted text, an escape, a character class, or one character.
+const PATTERN_PART =
+  /\{(\d+)(?:,(\d*))?\}|\\Q.*?(?:\\E|$)|\\[pPx]\{\w*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\[]|\[(?!:\^?\w+:\]))*\]|./gs;
 
 export class RegexpError extends Error {
   override name = 'RegexpError';
@@ -53,6 +58,9 @@ function compile(pattern: string): RE2JS {
   if (pattern.length > MAX_PATTERN_LENGTH) {
     throw refusal(`longer than the limit of ${MAX_PATTERN_LENGTH} characters`);
   }
+  const tooLarge = `compiles to more than the limit of ${MAX_PROGRAM_SIZE} instructions`;
+  // re2js would build a million instructions, in 400 MiB, before its size could be asked.
+  if (estimateSize(pattern) > ESTIMATE_MARGIN * MAX_PROGRAM_SIZE) throw refusal(tooLarge);
   let program: RE2JS;
   try {
     program = RE2JS.compile(pattern);
@@ -60,10 +68,32 @@ function compile(pattern: string): RE2JS {
     if (!(error instanceof RE2JSException)) throw error;
     throw refusal(error.message.replace('error parsing regexp: ', '').slice(0, 120));
   }
-  if (program.programSize() > MAX_PROGRAM_SIZE) {
-    throw refusal(`compiles to more than the limit of ${MAX_PROGRAM_SIZE} instructions`);
-  }
+  if (program.programSize() > MAX_PROGRAM_SIZE) throw refusal(tooLarge);
   return program;
+}
+
+/** Counts a pattern's parts as if each x{n,m} were written out. */
+function estimateSize(pattern: string): number {
+  const outer: number[] = [];
+  let total = 0;
+  let last = 0;
+  for (const [part, least, most] of pattern.matchAll(PATTERN_PART)) {
+    if (least !== undefined) {
+      // Past 1000 it is a syntax error, which re2js explains better.
+      const times = Math.min(Math.max(Number(most || least), 1), 1000);
+      total += last * (times - 1);
+    } else if (part === '(') {
+      outer.push(total);
+      total = last = 0;
+    } else if (part === ')') {
+      last = total;
+      total += outer.pop() ?? 0;
+    } else {
+      last = part.startsWith('\\Q') ? part.length : 1;
+      total += last;
+    }
+  }
+  return total;
 }
 
 function wrap(program: RE2JS): Regexp {

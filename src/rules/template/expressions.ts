@@ -8,7 +8,6 @@ import { whyNoFunction } from './unsupported.ts';
 
 const CONSTANTS = new Map(Object.entries({ true: true, false: false, nil: null }));
 const KEYWORDS = new Set(['if', 'else', 'end', 'range', 'with', 'break', 'continue']);
-const NAMED_TEMPLATES = new Set(['define', 'template', 'block']);
 const COMMAND_ENDS = ['|', ')', '}}'];
 
 /** Parses the rest of an action, which may begin by declaring or assigning variables. */
@@ -42,7 +41,6 @@ function parsePipeline(cursor: Cursor): Expression {
 function parseCommand(cursor: Cursor): Expression {
   if (cursor.sees(['nil'])) throw cursor.expected('a value');
   if (isFunctionName(cursor.peek()) && !isChained(cursor.peek(1))) {
-    checkName(cursor.peek());
     return call(cursor.next(), parseOperands(cursor), false);
   }
   const operand = parseOperand(cursor);
@@ -93,10 +91,6 @@ function isFunctionName({ kind, text }: Token): boolean {
 
 function isChained({ kind, spaced }: Token): boolean {
   return kind === 'field' && !spaced;
-}
-
-function checkName({ text, offset }: Token): void {
-  if (NAMED_TEMPLATES.has(text)) throw new Fault(`the action "${text}" is not supported`, offset);
 }
 
 function call({ text: name, offset }: Token, operands: Expression[], piped: boolean): Call {

@@ -25,7 +25,7 @@ const TOKENS = [
   ['symbol', /:=|[=|(),.]/y],
 ] as const;
 const ESCAPE = /((?:\\x[\da-fA-F]{2}|\\[0-3][0-7]{2})+)|\\(u[\da-fA-F]{4}|U[\da-fA-F]{8}|.)/gs;
-const UNEXPECTED = new Map([
+const OPENING_QUOTES = new Map([
   ['"', 'the string has no closing quote on its line'],
   ['`', 'the string has no closing quote'],
   ["'", 'character constants are not supported; write a string in double quotes'],
@@ -106,15 +106,14 @@ class Lexer {
       if (kind !== 'symbol' && this.#peek(AFTER_NAME) === undefined) throw this.#unexpected(kind === 'field');
       return { kind, text };
     }
-    throw this.#unexpected(false);
+    const reason = OPENING_QUOTES.get(this.#source.charAt(offset));
+    throw reason ? new Fault(reason, offset) : this.#unexpected(false);
   }
 
   #unexpected(afterField: boolean): Fault {
     const character = String.fromCodePoint(this.#source.codePointAt(this.#at) ?? 0);
     const hint = afterField && '-/'.includes(character) ? '; use index to read a key that holds it' : '';
-    const named = this.#peek(AFTER_NAME) === undefined && /[\w$]/.test(this.#source.charAt(this.#at - 1));
-    const reason = named ? undefined : UNEXPECTED.get(character);
-    return new Fault(reason ?? `unexpected ${excerpt(character)}${hint}`, this.#at);
+    return new Fault(`unexpected ${excerpt(character)}${hint}`, this.#at);
   }
 
   #peek(pattern: RegExp): string | undefined {

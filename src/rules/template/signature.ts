@@ -12,7 +12,7 @@ export interface TemplateFunction {
 
 /** Checks an argument, and converts it to what the function's body works with. */
 type Parameter<T> = (value: Value, budget: Budget) => T;
-type Parameters<T extends unknown[]> = { [K in keyof T]: Parameter<T[K]> };
+type Arguments<P> = { [K in keyof P]: P[K] extends Parameter<infer T> ? T : never };
 
 export const any: Parameter<Value> = (value) => value;
 export const text: Parameter<string> = (value) =>
@@ -40,9 +40,9 @@ interface Options {
   more?: number;
 }
 
-export function define<T extends unknown[]>(
-  parameters: [...Parameters<T>],
-  body: (...values: [...NoInfer<T>, more: List]) => Value,
+export function define<P extends Parameter<unknown>[]>(
+  parameters: [...P],
+  body: (...values: [...Arguments<P>, more: List]) => Value,
   { shallow = false, more = 0 }: Options = {},
 ): TemplateFunction {
   return {
@@ -50,7 +50,7 @@ export function define<T extends unknown[]>(
     maxArguments: parameters.length + more,
     call(values, budget) {
       for (const value of values) if (!shallow || typeof value === 'string') budget.weigh(value);
-      const listed = parameters.map((parameter, at) => parameter(values[at] ?? null, budget)) as T;
+      const listed = parameters.map((parameter, at) => parameter(values[at] ?? null, budget)) as Arguments<P>;
       const result = body(...listed, values.slice(parameters.length));
       if (!shallow) checkSize(budget.weigh(result));
       return result;

@@ -1,5 +1,6 @@
 import { excerpt } from './fault.ts';
 
+const ACTIONS = 'block define template';
 const GO = 'call html js urlquery';
 const SPRIG = `
   abbrev abbrevboth add1f addf adler32sum ago all any b32dec b32enc b64dec b64enc base bcrypt biggest
@@ -20,6 +21,7 @@ const SPRIG = `
 /** Tells a misspelt function from one that works in NFD. */
 export function whyNoFunction(name: string): string {
   const within = (names: string): boolean => names.split(/\s+/).includes(name);
+  if (within(ACTIONS)) return `the action "${name}" is not supported`;
   if (within(GO)) return `Go's function "${name}" is not supported`;
   if (within(SPRIG)) return `Sprig's function "${name}" is not supported`;
   return `there is no function ${excerpt(name)}`;

@@ -53,8 +53,13 @@ export function identity(value: Value): string {
 }
 
 export function equal(a: Value, b: Value): boolean {
-  if (isList(a) || isMap(a) || isList(b) || isMap(b)) throw incomparable(a, b);
-  if (a === null || b === null || (typeof a === 'boolean' && typeof b === 'boolean')) return a === b;
+  if (a === null || b === null) {
+    // In Go, some empty lists and maps are nil and some are not.
+    const other = a ?? b;
+    if ((isList(other) || isMap(other)) && !isTrue(other)) throw incomparable(a, b);
+    return a === b;
+  }
+  if (typeof a === 'boolean' && typeof b === 'boolean') return a === b;
   return compare(a, b) === 0;
 }
 
