@@ -1,12 +1,23 @@
 // npm test [-- unit|cluster|node] [test/PATH]... [mocha's options]
 import { spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { runLab } from './lab/launcher.ts';
 import { PROJECT } from './lab/layout.ts';
 import { DEFAULT_NODES, type Profiles } from './lab/plan.ts';
-import { catchSignals, exitStatus, failureStatus, interrupted, run, type Command } from './lab/processes.ts';
+import {
+  catchSignals,
+  exitStatus,
+  failureStatus,
+  interrupted,
+  messageOf,
+  run,
+  type Command,
+} from './lab/processes.ts';
+import { nvmlIncludeDirectory } from './lab/programs.ts';
+import { findFile } from './lab/programs/search-path.ts';
 import { whyNoLab } from './lab/requirements.ts';
 import type { Tally } from './test-tally.ts';
 
@@ -41,13 +52,31 @@ function filesOf(suite: Suite): string[] {
     .sort();
 }
 
-function runHere([program, ...rest]: Command): Promise<number> {
-  const child = spawn(program, rest, { stdio: 'inherit' });
+/** Prints the output as it comes, or all at once when the command before it has ended. */
+async function runHere([program, ...rest]: Command, turn?: Promise<unknown>): Promise<number> {
+  const child = spawn(program, rest, { stdio: turn ? ['ignore', 'pipe', 'inherit'] : 'inherit' });
   interrupted.addEventListener('abort', () => child.kill());
-  return exitStatus(child);
+  const [status, output] = await Promise.all([exitStatus(child), child.stdout && text(child.stdout), turn]);
+  if (output) process.stdout.write(output);
+  return status;
 }
 
-async function runSuite({ nodes }: Suite, files: string[]): Promise<Tally> {
+/**
+ * Unit tests share the cores, unless mocha has options, which expect a single run. Its own --parallel would
+ * apply the hooks in test/support to only the first file of each worker.
+ */
+function runSuite(suite: Suite, files: string[]): Promise<Tally[]> {
+  const shards =
+    suite.nodes || mochaOptions.length > 0 ? 1 : Math.min(availableParallelism(), files.length, 4);
+  const runs: Promise<Tally>[] = [];
+  for (let shard = 0; shard < shards; shard++) {
+    const share = files.filter((_file, i) => i % shards === shard);
+    runs.push(runMocha(suite, share, runs.at(-1)));
+  }
+  return Promise.all(runs);
+}
+
+async function runMocha({ nodes }: Suite, files: string[], turn?: Promise<unknown>): Promise<Tally> {
   const directory = mkdtempSync(join(tmpdir(), 'berth-tally-'));
   const tallyFile = (process.env.BERTH_TALLY_FILE = join(directory, 'tally.json'));
   // A filter may leave one suite empty. Only a whole run without tests is an error.
@@ -59,7 +88,9 @@ async function runSuite({ nodes }: Suite, files: string[]): Promise<Tally> {
     ...mochaOptions,
     ...files,
   ];
-  const running = nodes ? runLab({ nodes, command, cwd: PROJECT, logsOnFailure: true }) : runHere(command);
+  const running = nodes
+    ? runLab({ nodes, command, cwd: PROJECT, logsOnFailure: true })
+    : runHere(command, turn);
   const status = await running.catch(failureStatus);
 
   const finished = existsSync(tallyFile);
@@ -72,23 +103,56 @@ async function runSuite({ nodes }: Suite, files: string[]): Promise<Tally> {
 
 const none = (): Tally => ({ passed: 0, failed: 0, pending: 0 });
 
+async function whyNoNvml(): Promise<string | undefined> {
+  if (findFile('cc') === undefined) return 'the NVML stand-in needs a C compiler, and there is no cc';
+  return nvmlIncludeDirectory().then(
+    () => undefined,
+    (error: unknown) => `the NVML stand-in cannot be built: ${messageOf(error)}`,
+  );
+}
+
+function needsNvml({ nodes = {} }: Suite, file: string): boolean {
+  return (
+    Object.values(nodes).includes('nvidia') || readFileSync(file, 'utf8').includes('before(compileStandIn)')
+  );
+}
+
+/** The files that this machine cannot run, each with the reason. */
+async function unrunnable(suite: Suite, files: string[]): Promise<[file: string, reason: string][]> {
+  const noLab = suite.nodes && whyNoLab();
+  if (noLab) return files.map((file) => [file, noLab]);
+  const nvmlFiles = files.filter((file) => needsNvml(suite, file));
+  const noNvml = nvmlFiles.length > 0 && (await whyNoNvml());
+  return noNvml ? nvmlFiles.map((file) => [file, noNvml]) : [];
+}
+
+function reportSkipped(skipped: Map<string, string>): void {
+  for (const reason of new Set(skipped.values())) {
+    console.error('\nSkipped, each counted once:');
+    for (const [file, why] of skipped) if (why === reason) console.error(`  ${file}`);
+    console.error(`because ${reason}`);
+  }
+}
+
 async function main(): Promise<number> {
   await run(['npm', 'run', '-s', 'build']);
   const total = none();
+  const skipped = new Map<string, string>();
   for (const suite of SUITES) {
-    const files = filesOf(suite);
-    if (files.length === 0) continue;
-    const obstacle = suite.nodes && whyNoLab();
-    if (obstacle) {
-      console.error(`\nNot running ${suite.folder} or the suites after it, because ${obstacle}`);
-      if (strict) total.failed += 1;
-      break;
-    }
-    console.log(`\n${suite.kind} tests (${suite.folder})`);
-    const tally = await runSuite(suite, files);
+    const chosen = filesOf(suite);
+    if (chosen.length === 0) continue;
+    for (const [file, reason] of await unrunnable(suite, chosen)) skipped.set(file, reason);
     interrupted.throwIfAborted();
-    for (const state of ['passed', 'failed', 'pending'] as const) total[state] += tally[state];
+    const files = chosen.filter((file) => !skipped.has(file));
+    if (files.length === 0) continue;
+    console.log(`\n${suite.kind} tests (${suite.folder})`);
+    for (const tally of await runSuite(suite, files)) {
+      for (const state of ['passed', 'failed', 'pending'] as const) total[state] += tally[state];
+    }
+    interrupted.throwIfAborted();
   }
+  reportSkipped(skipped);
+  total.pending += skipped.size;
 
   const { passed, failed, pending } = total;
   const skipsFail = strict && pending > 0;
