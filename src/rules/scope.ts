@@ -1,0 +1,91 @@
+import type { NodeFacts } from './facts.ts';
+import type { Attributes } from './features.ts';
+import { own } from './text.ts';
+
+export type KnownFeatures = Pick<NodeFacts, 'features' | 'unknownFeatures' | 'unknownElements'>;
+
+export const BACKREFERENCES = 'rule.matched';
+
+/** One feature. Most have one of these forms, and an absent one has none. */
+export interface Feature {
+  readonly flags?: ReadonlySet<string>;
+  readonly attributes?: Attributes;
+  readonly instances?: readonly Attributes[];
+}
+
+/** What a rule sees: the node's features, and what the rules before it have yielded. */
+export class Scope {
+  readonly #facts: KnownFeatures;
+  #matched: Record<string, string> | undefined;
+  // What undecided rules may have added to the backreferences, or changed in them.
+  readonly #doubtedNames = new Set<string>();
+  readonly #doubtedPrefixes = new Set<string>();
+
+  constructor(facts: KnownFeatures) {
+    this.#facts = facts;
+  }
+
+  feature(name: string): Feature {
+    const { flags, attributes, instances } = this.#facts.features;
+    return {
+      flags: own(flags, name),
+      attributes: (name === BACKREFERENCES ? this.#matched : undefined) ?? own(attributes, name),
+      instances: own(instances, name),
+    };
+  }
+
+  featureNames(): string[] {
+    const { flags, attributes, instances } = this.#facts.features;
+    return Object.keys({ ...flags, ...attributes, ...instances });
+  }
+
+  isUnread(feature: string): boolean {
+    return this.#facts.unknownFeatures.some((prefix) => feature.startsWith(prefix));
+  }
+
+  /** Whether an element that was not found may exist all the same. */
+  mayExist(feature: string, element: string): boolean {
+    if (feature !== BACKREFERENCES) return own(this.#facts.unknownElements, feature)?.has(element) ?? false;
+    if (this.#doubtedNames.has(element)) return true;
+    for (const prefix of this.#doubtedPrefixes) if (element.startsWith(prefix)) return true;
+    return false;
+  }
+
+  /** Whether an element that was found may have another value. */
+  mayDiffer(feature: string, element: string): boolean {
+    return feature === BACKREFERENCES && this.#doubtedNames.has(element);
+  }
+
+  get doubts(): { names: ReadonlySet<string>; prefixes: ReadonlySet<string> } {
+    return { names: this.#doubtedNames, prefixes: this.#doubtedPrefixes };
+  }
+
+  /** As in NFD, the feature of backreferences exists once a rule has run, even one that yields nothing. */
+  record(entries: Iterable<readonly [string, string]>): void {
+    const matched = this.#backreferences();
+    for (const [name, value] of entries) {
+      matched[name] = value;
+      this.#doubtedNames.delete(name);
+    }
+  }
+
+  doubt(entries: Iterable<readonly [string, string]>): void {
+    const matched = this.#backreferences();
+    for (const [name, value] of entries) if (matched[name] !== value) this.#doubtedNames.add(name);
+  }
+
+  doubtPrefixes(prefixes: readonly string[]): void {
+    for (const prefix of prefixes) this.#doubtedPrefixes.add(prefix);
+    if (prefixes.length === 0) return;
+    for (const name in this.#backreferences()) {
+      if (prefixes.some((prefix) => name.startsWith(prefix))) this.#doubtedNames.add(name);
+    }
+  }
+
+  #backreferences(): Record<string, string> {
+    return (this.#matched ??= Object.assign(
+      Object.create(null) as Record<string, string>,
+      own(this.#facts.features.attributes, BACKREFERENCES),
+    ));
+  }
+}
