@@ -1,7 +1,9 @@
 import {
   closeSync,
   existsSync,
+  lstatSync,
   open,
+  opendirSync,
   read,
   readdirSync,
   readFile,
@@ -9,11 +11,15 @@ import {
   realpathSync,
   statSync,
 } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 
 const [openFile, readOnce, readWhole] = [promisify(open), promisify(read), promisify(readFile)];
 const SHORT_ATTRIBUTE_BYTES = 128;
+/** Links here are relative, so they stay inside the root. These are also the paths that are read every second. */
+const KERNEL_TREES = /^\/(sys|proc|dev)(\/|$)/;
+/** The kernel's own limit. */
+const MAX_LINKS = 40;
 
 /**
  * A machine's files, addressed by the paths they have on that machine.
@@ -34,13 +40,20 @@ export class Host {
     this.root = realpathSync(root);
   }
 
-  /** Where this process finds an absolute host path. */
+  /** Where this process finds an absolute host path. Links are followed as the host would follow them. */
   locate(path: string): string {
-    return this.root === '/' ? path : this.root + path;
+    if (!path.startsWith('/')) throw new Error(`the host path ${path} is not absolute`);
+    if (this.root === '/') return path;
+    return KERNEL_TREES.test(path) ? this.root + path : resolveInside(this.root, path);
   }
 
   exists(path: string): boolean {
-    return existsSync(this.locate(path));
+    try {
+      return existsSync(this.locate(path));
+    } catch (error) {
+      if (codeOf(error) === 'ELOOP') return false;
+      throw error;
+    }
   }
 
   /** The names in a directory, sorted, optionally only those that match. */
@@ -51,7 +64,7 @@ export class Host {
 
   /** The last part of a link's target, which is how sysfs names a driver. The link may dangle. */
   linkName(path: string): string | undefined {
-    return unlessAbsent(() => basename(readlinkSync(this.locate(path))));
+    return unlessAbsent(() => basename(readlinkSync(`${this.locate(dirname(path))}/${basename(path)}`)));
   }
 
   /** The host path that remains once all links are followed. */
@@ -63,8 +76,7 @@ export class Host {
     try {
       return await readWhole(this.locate(path));
     } catch (error) {
-      if (isAbsence(error)) return undefined;
-      throw new Error(`cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`, { cause: error });
+      return absentOrThrow(path, error);
     }
   }
 
@@ -78,8 +90,8 @@ export class Host {
     return this.text(path).catch(() => undefined);
   }
 
-  /** As `optionalText`, at half the cost, for the first few words of an attribute that is read every second. */
-  async poll(path: string): Promise<string | undefined> {
+  /** As `text`, at half the cost, for the first few words of an attribute. */
+  async attribute(path: string): Promise<string | undefined> {
     let descriptor;
     try {
       descriptor = await openFile(this.locate(path), 'r');
@@ -91,17 +103,64 @@ export class Host {
         null,
       );
       return buffer.toString('utf8', 0, bytesRead).trim();
-    } catch {
-      return undefined;
+    } catch (error) {
+      return absentOrThrow(path, error);
     } finally {
       if (descriptor !== undefined) closeSync(descriptor);
     }
+  }
+
+  /** As `attribute`, for one that a driver may refuse. */
+  poll(path: string): Promise<string | undefined> {
+    return this.attribute(path).catch(() => undefined);
   }
 
   /** Throws unless /sys is there at all. An unmounted /sys would otherwise look like a machine with nothing in it. */
   requireSysfs(): void {
     if (this.list('/sys').length === 0) throw new Error(`${this.locate('/sys')} is missing or empty`);
   }
+
+  /** The same for /proc, without listing every process. */
+  requireProcfs(): void {
+    const directory = unlessAbsent(() => opendirSync(this.locate('/proc'), { bufferSize: 1 }));
+    try {
+      if (!directory?.readSync()) throw new Error(`${this.locate('/proc')} is missing or empty`);
+    } finally {
+      directory?.closeSync();
+    }
+  }
+}
+
+/** Follows links as after chroot: an absolute target starts at the root, and `..` stops there. */
+function resolveInside(root: string, path: string): string {
+  const ahead = path.split('/');
+  let reached = root;
+  let links = 0;
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    if (name === '' || name === '.') continue;
+    if (name === '..') {
+      if (reached !== root) reached = dirname(reached);
+      continue;
+    }
+    const next = `${reached}/${name}`;
+    let target;
+    try {
+      const entry = lstatSync(next, { throwIfNoEntry: false });
+      if (!entry) return [next, ...ahead].join('/');
+      target = entry.isSymbolicLink() ? readlinkSync(next) : undefined;
+    } catch {
+      // Whoever uses the path meets the same error, and knows what it means.
+      return [next, ...ahead].join('/');
+    }
+    if (target === undefined) {
+      reached = next;
+      continue;
+    }
+    if (++links > MAX_LINKS) throw Object.assign(new Error(`cannot read ${path}: ELOOP`), { code: 'ELOOP' });
+    if (target.startsWith('/')) reached = root;
+    ahead.unshift(...target.split('/'));
+  }
+  return reached;
 }
 
 // Most families are absent from any one machine and looked for every second, and an exception is slow.
@@ -109,8 +168,17 @@ function readdirIfThere(directory: string): string[] {
   return statSync(directory, { throwIfNoEntry: false }) ? readdirSync(directory) : [];
 }
 
+function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}
+
+function absentOrThrow(path: string, error: unknown): undefined {
+  if (isAbsence(error)) return undefined;
+  throw new Error(`cannot read ${path}: ${codeOf(error) ?? (error as Error).message}`, { cause: error });
+}
+
 function isAbsence(error: unknown): boolean {
-  const code = (error as NodeJS.ErrnoException).code;
+  const code = codeOf(error);
   // ENODEV is what an open attribute answers once its device has been removed.
   return code === 'ENOENT' || code === 'ENOTDIR' || code === 'ENODEV';
 }

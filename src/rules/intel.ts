@@ -75,11 +75,16 @@ const GPU_PRODUCTS: readonly (DeviceKind & { name: string })[] = [
   { name: 'Flex_140', classes: ['0380'], ids: ['56c1'] },
 ];
 
-/** By feature source, the prefixes of the Intel labels that cannot be decided without it. */
-export const INTEL_LABELS_BY_SOURCE: Readonly<Record<string, readonly string[]>> = {
-  cpu: [`${FEATURE}sgx`],
-  kernel: [FEATURE],
-  pci: [...ACCELERATORS.map(({ name }) => FEATURE + name), GPU],
+const ACCELERATOR_LABELS = ACCELERATORS.map(({ name }) => FEATURE + name);
+
+/** By feature, the prefixes of the Intel labels that cannot be decided without it. */
+export const INTEL_LABELS_BY_FEATURE: Readonly<Record<string, readonly string[]>> = {
+  'cpu.cpuid': [`${FEATURE}sgx`],
+  'cpu.security': [`${FEATURE}sgx`],
+  'kernel.config': [`${FEATURE}sgx`],
+  'kernel.enabledmodule': ['gpu', 'npu', 'qat'].map((name) => FEATURE + name),
+  'kernel.loadedmodule': ACCELERATOR_LABELS,
+  'pci.device': [...ACCELERATOR_LABELS, GPU],
 };
 
 /** The labels that Intel's device plugins ship NodeFeatureRules for, and that their users select on. */

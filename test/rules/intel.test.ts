@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { parse } from 'yaml';
 import { mergeFeatures } from '../../src/rules/features.ts';
-import { INTEL_LABELS_BY_SOURCE, intelLabels } from '../../src/rules/intel.ts';
+import { INTEL_LABELS_BY_FEATURE, intelLabels } from '../../src/rules/intel.ts';
 import { describeWithShared, sharedPath } from '../support/captures.ts';
 
 const intel = (pciClass, device) => ({ vendor: '8086', class: pciClass, device });
@@ -93,14 +93,14 @@ describeWithShared("Intel's labels, against the rules that Intel ships", () => {
     );
   });
 
-  it('are declared to depend on each source that their rule reads', () => {
+  it('are declared to depend on each feature that their rule reads', () => {
     for (const rule of rules) {
       const keys = [
         ...Object.keys(rule.labels ?? {}),
         ...(rule.labelsTemplate?.match(/gpu\.intel\.com\/\S+/g) ?? []),
       ];
       for (const { feature } of [rule, ...(rule.matchAny ?? [])].flatMap((one) => one.matchFeatures)) {
-        const prefixes = INTEL_LABELS_BY_SOURCE[feature.split('.')[0]];
+        const prefixes = INTEL_LABELS_BY_FEATURE[feature];
         const undeclared = keys.filter((key) => !prefixes.some((prefix) => key.startsWith(prefix)));
         assert.deepEqual(undeclared, [], `${rule.name} reads ${feature}`);
       }

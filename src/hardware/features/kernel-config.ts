@@ -3,6 +3,9 @@ import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
 import { HostMemo } from './host-memo.ts';
 
+/** A distribution's is about 300 KB. */
+const MAX_BYTES = 2 * 1024 * 1024;
+
 const configs = new HostMemo<Attributes | undefined>();
 
 /** The options set in the running kernel, without `CONFIG_`. Undefined if the host keeps no copy of them. */
@@ -12,9 +15,9 @@ export function readKernelConfig(host: Host, release: string | undefined): Promi
     for (const path of placesToLook(release)) {
       try {
         const bytes = await host.bytes(path);
-        if (bytes) return parse((path.endsWith('.gz') ? gunzipSync(bytes) : bytes).toString());
+        if (bytes) return parse(path, bytes);
       } catch (error) {
-        failure ??= new Error(`${path}: ${(error as Error).message}`, { cause: error });
+        failure ??= error as Error;
       }
     }
     if (failure) throw failure;
@@ -40,7 +43,13 @@ function placesToLook(release: string | undefined): string[] {
   ];
 }
 
-function parse(text: string): Attributes {
+function parse(path: string, bytes: Buffer): Attributes {
+  let text;
+  try {
+    text = (path.endsWith('.gz') ? gunzipSync(bytes, { maxOutputLength: MAX_BYTES }) : bytes).toString();
+  } catch (error) {
+    throw new Error(`cannot unpack ${path}: ${(error as Error).message}`, { cause: error });
+  }
   const options: Record<string, string> = {};
   for (const [, name = '', value = ''] of text.matchAll(/^CONFIG_(\w+)="?(.*?)"?$/gm)) options[name] = value;
   // A long value is a slice of the text, and would keep all of it alive. A clone is not.

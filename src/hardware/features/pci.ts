@@ -1,11 +1,9 @@
 import { statSync } from 'node:fs';
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
-import { definedOnly, type FeatureSource } from './source.ts';
+import { definedOnly, deviceLabel, type FeatureSource } from './source.ts';
 
 const DEVICES = '/sys/bus/pci/devices';
-/** Display controllers, co-processors and processing accelerators. */
-const LABELLED_CLASSES = /^(03|0b40|12)/;
 const MODALIAS = /^pci:v0000(\w{4})d0000(\w{4})sv0000(\w{4})sd0000(\w{4})bc(\w\w)sc(\w\w)/;
 
 /** What the last pass read from each modalias file, by that file's identity. */
@@ -14,34 +12,51 @@ const lastPass = new WeakMap<Host, ReadonlyMap<string, Attributes>>();
 export const pci: FeatureSource = {
   name: 'pci',
 
-  async discover(host) {
-    host.requireSysfs();
-    const devices: Attributes[] = [];
-    const thisPass = new Map<string, Attributes>();
-    for (const address of host.list(DEVICES)) {
-      const directory = `${DEVICES}/${address}`;
-      const ids =
-        (await idsFromModalias(host, directory, thisPass)) ?? (await idsFromAttributes(host, directory));
-      if (!ids) continue;
-      // Few functions have this file, and asking is far cheaper than a read that fails.
-      const totalVfs = `${directory}/sriov_totalvfs`;
-      const sriov_totalvfs = host.exists(totalVfs) ? await host.text(totalVfs) : undefined;
-      devices.push(definedOnly({ ...ids, sriov_totalvfs }));
-    }
-    lastPass.set(host, thisPass);
-    return { instances: { 'pci.device': devices } };
-  },
+  discover: (scan) => scan.instances('pci.device', () => readFunctions(scan.host)),
 
-  labels({ instances }) {
+  labels({ instances }, config) {
     const labels: Record<string, string> = {};
-    for (const { class: pciClass = '', vendor, sriov_totalvfs } of instances['pci.device'] ?? []) {
-      if (!LABELLED_CLASSES.test(pciClass)) continue;
-      labels[`${pciClass}_${vendor}.present`] = 'true';
-      if (sriov_totalvfs !== undefined) labels[`${pciClass}_${vendor}.sriov.capable`] = 'true';
+    for (const device of instances['pci.device'] ?? []) {
+      const name = deviceLabel(device, config.pci);
+      if (name === undefined) continue;
+      labels[`${name}.present`] = 'true';
+      if (device.sriov_totalvfs !== undefined) labels[`${name}.sriov.capable`] = 'true';
     }
     return labels;
   },
+
+  labelPrefixes: { 'pci.device': '' },
 };
+
+async function readFunctions(host: Host): Promise<Attributes[]> {
+  host.requireSysfs();
+  const devices: Attributes[] = [];
+  const thisPass = new Map<string, Attributes>();
+  const iommuVersions = new Map<string | undefined, string | undefined>();
+  for (const address of host.list(DEVICES)) {
+    const directory = `${DEVICES}/${address}`;
+    const ids =
+      (await idsFromModalias(host, directory, thisPass)) ?? (await idsFromAttributes(host, directory));
+    if (!ids) continue;
+
+    // Many functions lack these files, and asking is far cheaper than a read that fails.
+    const optional = async (name: string): Promise<string | undefined> =>
+      host.exists(`${directory}/${name}`) ? host.attribute(`${directory}/${name}`) : undefined;
+    // A few IOMMUs serve all functions.
+    const iommu = host.exists(`${directory}/iommu`) ? host.realPath(`${directory}/iommu`) : undefined;
+    if (!iommuVersions.has(iommu)) iommuVersions.set(iommu, await optional('iommu/intel-iommu/version'));
+    devices.push(
+      definedOnly({
+        ...ids,
+        sriov_totalvfs: await optional('sriov_totalvfs'),
+        'iommu_group/type': await optional('iommu_group/type'),
+        'iommu/intel-iommu/version': iommuVersions.get(iommu),
+      }),
+    );
+  }
+  lastPass.set(host, thisPass);
+  return devices;
+}
 
 /**
  * All five IDs for one read, and none for a function met before. Its IDs never change, and another function

@@ -19,19 +19,30 @@ const ASSIGNMENT = /^(\w+)=(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?))(?:\s+#.*)?$/;
 export const system: FeatureSource = {
   name: 'system',
 
-  async discover(host) {
-    const osRelease = (await host.text('/etc/os-release')) ?? (await host.text('/usr/lib/os-release'));
-    return {
-      attributes: definedOnly({
-        'system.osrelease': osRelease === undefined ? undefined : parseOsRelease(osRelease),
-        'system.dmiid': await readDmi(host),
-      }),
-    };
+  async discover(scan) {
+    const { host } = scan;
+    await scan.attributes('system.name', async () =>
+      definedOnly({ nodename: scan.nodeName ?? (await readHostName(host)) }),
+    );
+    await scan.attributes('system.osrelease', async () => {
+      const text = (await host.text('/etc/os-release')) ?? (await host.text('/usr/lib/os-release'));
+      return text === undefined ? undefined : parseOsRelease(text);
+    });
+    await scan.attributes('system.dmiid', () => readDmi(host));
   },
 
   labels: ({ attributes }) =>
     labelsFrom('os_release.', attributes['system.osrelease'], (name) => LABELLED_FIELDS.includes(name)),
+
+  labelPrefixes: { 'system.osrelease': 'os_release.' },
 };
+
+/** In lower case, as the kubelet registers it. */
+async function readHostName(host: Host): Promise<string | undefined> {
+  // The kernel answers with the reader's name, which in a container is the pod's.
+  const saved = host.root === '/' ? undefined : (await host.text('/etc/hostname'))?.match(/^[^#\s]\S*/m)?.[0];
+  return (saved ?? (await host.text('/proc/sys/kernel/hostname')))?.toLowerCase();
+}
 
 function parseOsRelease(text: string): Attributes {
   const fields: Record<string, string> = {};
@@ -45,9 +56,10 @@ function parseOsRelease(text: string): Attributes {
 }
 
 async function readDmi(host: Host): Promise<Attributes | undefined> {
+  host.requireSysfs();
   const fields: Record<string, string> = {};
   for (const name of DMI_FIELDS) {
-    const value = await host.optionalText(`/sys/devices/virtual/dmi/id/${name}`);
+    const value = await host.text(`/sys/devices/virtual/dmi/id/${name}`);
     if (value !== undefined) fields[name] = value;
   }
   return Object.keys(fields).length > 0 ? fields : undefined;

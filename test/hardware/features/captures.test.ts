@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { findFeatureLabels, findFeatures, readCpuTopology } from '../../../src/hardware/features/index.ts';
 import { Host } from '../../../src/hardware/host.ts';
 import { describeWithShared, sharedPath, unpackCapture } from '../../support/captures.ts';
@@ -89,7 +89,8 @@ describeWithShared('features of captured machines', () => {
     it(`are right for ${name}`, async () => {
       const host = new Host(unpackCapture(name));
       // With every driver loaded, only the hardware keeps a look-alike such as the Xeon Phi from being labelled.
-      if (host.exists('/proc')) writeFileSync(host.locate('/proc/modules'), INTEL_DRIVERS.join('\n'));
+      mkdirSync(host.locate('/proc'), { recursive: true });
+      writeFileSync(host.locate('/proc/modules'), INTEL_DRIVERS.join('\n'));
 
       const { logicalCpus, cores, packages, numaNodes } = await readCpuTopology(host);
       assert.deepEqual([logicalCpus, cores, packages].slice(0, expected.cpus.length), expected.cpus);

@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { findFeatureLabels } from '../../../src/hardware/features/index.ts';
-import { Host } from '../../../src/hardware/host.ts';
-import { scratchDirectory } from '../../support/scratch.ts';
-import { hostWith, NFD, pciFunction, unreadable, x86Cpuinfo } from './trees.ts';
+import { CPUS, hostWith, NFD, pciFunction, unreadable, x86Cpuinfo } from './trees.ts';
 
 const GPU_MODALIAS = 'sys/bus/pci/devices/0000:00:02.0/modalias';
 
@@ -14,6 +12,10 @@ const machine = {
   'proc/modules': 'i915 4284416 3 - Live 0x0000000000000000\n',
   'boot/config-6.8.0': 'CONFIG_X86_SGX=y\n',
   'etc/os-release': 'ID=ubuntu\n',
+  'sys/fs/selinux/enforce': '1',
+  [`${CPUS}/intel_pstate/status`]: 'passive\n',
+  [`${CPUS}/intel_pstate/no_turbo`]: '0\n',
+  [`${CPUS}/cpu0/topology/thread_siblings_list`]: '0\n',
 };
 
 function machineWithUnreadable(path) {
@@ -33,46 +35,59 @@ describe('feature labels', () => {
     assert.deepEqual(await findFeatureLabels(hostWith({})), { labels: {}, unknownLabels: [], problems: [] });
   });
 
-  for (const [source, path] of [
-    ['cpu', 'proc/cpuinfo'],
-    ['cpu', 'dev/cpu/0/cpuid'],
-    ['kernel', 'proc/modules'],
-    ['kernel', 'boot/config-6.8.0'],
-    ['pci', GPU_MODALIAS],
-    ['system', 'etc/os-release'],
-  ]) {
-    it(`are each either kept or called unknown when /${path} cannot be read`, async () => {
+  for (const [path, lost] of Object.entries({
+    'proc/cpuinfo': ['cpu-coprocessor.', 'cpu-cpuid.', 'cpu-model.', 'cpu-power.sst_', 'cpu-security.'],
+    'dev/cpu/0/cpuid': ['cpu-cpuid.', 'cpu-power.sst_', 'cpu-security.'],
+    [`${CPUS}/intel_pstate/no_turbo`]: ['cpu-pstate.'],
+    [`${CPUS}/cpu0/topology/thread_siblings_list`]: ['cpu-hardware_multithreading'],
+    'sys/module/kvm_amd/parameters/sev': ['cpu-security.'],
+    'proc/modules': [],
+    'proc/sys/kernel/osrelease': ['kernel-config.', 'kernel-version.'],
+    'boot/config-6.8.0': ['kernel-config.'],
+    'sys/fs/selinux/enforce': ['kernel-selinux.'],
+    [GPU_MODALIAS]: ['pci-'],
+    'etc/os-release': ['system-os_release.'],
+    'sys/devices/virtual/dmi/id/sys_vendor': [],
+  })) {
+    it(`are unknown only as far as they need /${path} when it cannot be read`, async () => {
       const healthy = await findFeatureLabels(hostWith(machine));
       const { labels, unknownLabels, problems } = await findFeatureLabels(machineWithUnreadable(path));
 
-      assert.deepEqual(
-        problems.map((problem) => problem.source),
-        [source],
-      );
+      assert.equal(problems.length, 1);
       assert.match(problems[0].message, /EISDIR/);
       assert.deepEqual(
-        unknownLabels.filter((prefix) => prefix.startsWith(NFD)),
-        [`${NFD}${source}-`],
+        unknownLabels
+          .filter((prefix) => prefix.startsWith(NFD) && !healthy.unknownLabels.includes(prefix))
+          .sort(),
+        lost.map((prefix) => NFD + prefix),
       );
-      const known = Object.entries(healthy.labels).filter(
-        ([key]) => !unknownLabels.some((prefix) => key.startsWith(prefix)),
+      const changed = Object.keys({ ...healthy.labels, ...labels }).filter(
+        (key) => labels[key] !== healthy.labels[key],
       );
-      assert.deepEqual(labels, Object.fromEntries(known));
+      assert.deepEqual(
+        changed.filter((key) => key in labels || !unknownLabels.some((prefix) => key.startsWith(prefix))),
+        [],
+      );
     });
   }
 
-  it('do not take an unmounted /sys for a machine without hardware', async () => {
-    const host = new Host(scratchDirectory({ 'etc/os-release': 'ID=ubuntu\n' }));
-    const { labels, unknownLabels, problems } = await findFeatureLabels(host);
-    assert.deepEqual(labels, { [`${NFD}system-os_release.ID`]: 'ubuntu' });
-    assert.deepEqual(
-      problems.map((problem) => problem.source),
-      ['cpu', 'kernel', 'pci'],
-    );
-    for (const prefix of [`${NFD}cpu-`, `${NFD}kernel-`, `${NFD}pci-`, 'gpu.intel.com/']) {
-      assert.ok(unknownLabels.includes(prefix), prefix);
-    }
-  });
+  for (const mount of ['sys', 'proc']) {
+    it(`are each either kept or called unknown when /${mount} is not mounted`, async () => {
+      const host = hostWith(machine);
+      const healthy = await findFeatureLabels(host);
+      rmSync(host.locate(`/${mount}`), { recursive: true });
+      const { labels, unknownLabels, problems } = await findFeatureLabels(host);
+
+      assert.equal(labels[`${NFD}system-os_release.ID`], 'ubuntu');
+      assert.match(problems[0].message, new RegExp(`/${mount} is missing or empty`));
+      const missing = Object.keys(healthy.labels).filter((key) => labels[key] !== healthy.labels[key]);
+      assert.ok(missing.includes(`${NFD}cpu-cpuid.AVX`));
+      assert.deepEqual(
+        missing.filter((key) => !unknownLabels.some((prefix) => key.startsWith(prefix))),
+        [],
+      );
+    });
+  }
 
   it('recover once a source can be read again', async () => {
     const host = hostWith({ ...machine, ...unreadable('dev/cpu/0/cpuid') });

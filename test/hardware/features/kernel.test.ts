@@ -68,6 +68,15 @@ describe('the kernel source', () => {
     });
   });
 
+  it('finds the loaded modules in sysfs where /proc does not list them', async () => {
+    const sysfs = { 'sys/module/xe/initstate': 'live\n', 'sys/module/printk/parameters/time': 'Y\n' };
+    const loaded = async (files) =>
+      (await findFeatures(kernelWith(files))).features.flags['kernel.loadedmodule'];
+    assert.deepEqual(await loaded(sysfs), new Set(['xe']));
+    assert.deepEqual(await loaded({ ...sysfs, 'proc/modules': 'i915 1 0 - Live 0x0\n' }), new Set(['i915']));
+    assert.equal(await loaded({}), undefined);
+  });
+
   it('labels SELinux only while it enforces', async () => {
     const selinux = (mode) => labelsOf(kernelWith({ 'sys/fs/selinux/enforce': mode }), 'kernel-selinux.');
     assert.deepEqual(await selinux('1'), { enabled: 'true' });

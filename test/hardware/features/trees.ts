@@ -6,9 +6,9 @@ import { scratchDirectory } from '../../support/scratch.ts';
 export const NFD = 'feature.node.kubernetes.io/';
 export const CPUS = 'sys/devices/system/cpu';
 
-/** A host with /sys mounted and nothing else but these files. */
+/** A host with /sys and /proc mounted and nothing else but these files. */
 export const hostWith = (files) =>
-  new Host(scratchDirectory({ 'sys/kernel/uevent_seqnum': '1\n', ...files }));
+  new Host(scratchDirectory({ 'sys/kernel/uevent_seqnum': '1\n', 'proc/uptime': '1 1\n', ...files }));
 
 /** Puts a directory in a file's place: permissions would not stop root from reading it. */
 export const unreadable = (path) => ({ [`${path}/entry`]: '' });

@@ -34,15 +34,15 @@ export function describeArm64(cpuinfo: Cpuinfo): Processor {
   const field = (name: string): number => Number(cpuinfo.get(`CPU ${name}`) ?? 0);
   const listed = words(cpuinfo.get('Features')?.toUpperCase());
   return {
-    flags: new Set(listed.filter((name) => KNOWN_FLAGS.has(name))),
+    flags: () => listed.filter((name) => KNOWN_FLAGS.has(name)),
     attributes: {
       // NFD's family is bits 16-23 of MIDR and its ID bits 0-15. It sees no hypervisor on this architecture.
-      'cpu.model': {
+      'cpu.model': () => ({
         vendor_id: IMPLEMENTERS[field('implementer')] ?? UNKNOWN_VENDOR,
         family: String((field('variant') << 4) | MIDR_ARCHITECTURE),
         id: String((field('part') << 4) | field('revision')),
         hypervisor: 'none',
-      },
+      }),
     },
   };
 }

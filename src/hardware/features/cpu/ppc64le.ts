@@ -1,4 +1,5 @@
 import type { Host } from '../../host.ts';
+import { labelsIf } from '../source.ts';
 import { type BitNames, namesOfSetBits, type Processor, UNKNOWN_VENDOR } from './processor.ts';
 
 const AT_HWCAP = 16;
@@ -18,7 +19,19 @@ const CAPABILITIES: Readonly<Record<number, BitNames>> = {
   },
 };
 
-export async function describePpc64le(host: Host): Promise<Processor> {
+export function describePpc64le(host: Host): Processor {
+  return {
+    flags: () => readCapabilities(host),
+    attributes: {
+      // NFD identifies no POWER processor, and publishes these values for all of them.
+      'cpu.model': () => ({ vendor_id: UNKNOWN_VENDOR, family: '0', id: '0', hypervisor: 'none' }),
+      'cpu.coprocessor': () =>
+        labelsIf({ nx_gzip: host.exists('/sys/devices/vio/ibm,compression-v1/nx_gzip_caps') }),
+    },
+  };
+}
+
+async function readCapabilities(host: Host): Promise<string[]> {
   // cpuinfo lists no capabilities here. The kernel hands them to each process in its auxiliary vector.
   const auxv = (await host.bytes('/proc/self/auxv')) ?? Buffer.alloc(0);
   const flags: string[] = [];
@@ -27,13 +40,5 @@ export async function describePpc64le(host: Host): Promise<Processor> {
       ...namesOfSetBits(auxv.readUInt32LE(offset + 8), CAPABILITIES[auxv.readUInt32LE(offset)] ?? {}),
     );
   }
-  const hasGzip = host.exists('/sys/devices/vio/ibm,compression-v1/nx_gzip_caps');
-  return {
-    flags: new Set(flags),
-    attributes: {
-      // NFD identifies no POWER processor, and publishes these values for all of them.
-      'cpu.model': { vendor_id: UNKNOWN_VENDOR, family: '0', id: '0', hypervisor: 'none' },
-      'cpu.coprocessor': hasGzip ? { nx_gzip: 'true' } : {},
-    },
-  };
+  return flags;
 }

@@ -1,11 +1,12 @@
 import type { Attributes } from '../../../rules/features.ts';
+import type { Read } from '../scan.ts';
 
-/** What each architecture has its own way of telling. */
+/** What each architecture has its own way of telling. Each part is read apart, and can fail alone. */
 export interface Processor {
   /** NFD's names for the instruction sets and other capabilities. */
-  flags: ReadonlySet<string>;
+  flags: Read<Iterable<string>>;
   /** By feature name: `cpu.model`, and whichever others the architecture has. */
-  attributes: Readonly<Record<string, Attributes>>;
+  attributes: Readonly<Record<string, Read<Attributes>>>;
 }
 
 /** NFD's name for a vendor it does not know. */

@@ -1,5 +1,5 @@
 import type { Host } from '../../host.ts';
-import { definedOnly } from '../source.ts';
+import { definedOnly, labelsIf } from '../source.ts';
 import { type Cpuinfo, words } from './cpuinfo.ts';
 import { labelSafe, type Processor } from './processor.ts';
 
@@ -10,19 +10,19 @@ const KNOWN_FLAGS = new Set(
   `),
 );
 
-export async function describeS390x(host: Host, cpuinfo: Cpuinfo): Promise<Processor> {
-  const listed = words(cpuinfo.get('features')?.toUpperCase());
-  const secureExecution = (await host.text('/sys/firmware/uv/prot_virt_host')) === '1';
+export function describeS390x(host: Host, cpuinfo: Cpuinfo): Processor {
   return {
-    flags: new Set(listed.filter((name) => KNOWN_FLAGS.has(name))),
+    flags: () => words(cpuinfo.get('features')?.toUpperCase()).filter((name) => KNOWN_FLAGS.has(name)),
     attributes: {
-      'cpu.model': definedOnly({
-        vendor_id: 'IBM_S390',
-        family: cpuinfo.get('identification') ?? '0',
-        id: cpuinfo.get('machine') ?? '0',
-        hypervisor: await readHypervisor(host),
-      }),
-      'cpu.security': secureExecution ? { 'se.enabled': 'true' } : {},
+      'cpu.model': async () =>
+        definedOnly({
+          vendor_id: 'IBM_S390',
+          family: cpuinfo.get('identification') ?? '0',
+          id: cpuinfo.get('machine') ?? '0',
+          hypervisor: await readHypervisor(host),
+        }),
+      'cpu.security': async () =>
+        labelsIf({ 'se.enabled': (await host.text('/sys/firmware/uv/prot_virt_host')) === '1' }),
     },
   };
 }

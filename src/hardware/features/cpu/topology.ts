@@ -31,7 +31,7 @@ export async function readCpuTopology(host: Host): Promise<CpuTopology> {
 }
 
 export async function readCpuLayout(host: Host): Promise<CpuLayout> {
-  const cpus = await onlineIds(host, CPUS, 'cpu');
+  const cpus = await onlineCpus(host);
   return layouts.get(host, cpus.join(), async () => {
     // Cores are told apart by their threads, since core_id repeats across dies and clusters.
     const threadsSeen = new Set<number>();
@@ -48,6 +48,10 @@ export async function readCpuLayout(host: Host): Promise<CpuLayout> {
     }
     return { cpus, cores, packages: packages.size, multithreaded: threadsSeen.size > cores };
   });
+}
+
+export function onlineCpus(host: Host): Promise<number[]> {
+  return onlineIds(host, CPUS, 'cpu');
 }
 
 async function onlineIds(host: Host, directory: string, prefix: string): Promise<number[]> {

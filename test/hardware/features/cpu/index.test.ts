@@ -24,7 +24,7 @@ describe('the cpu source', () => {
     assert.deepEqual(await labelsOf(host, 'cpu-'), { hardware_multithreading: 'true' });
 
     const after = { [`${CPUS}/online`]: '0-1\n', ...thread(0, '0'), ...thread(1, '1', 1) };
-    for (const [path, text] of Object.entries(after)) writeFileSync(host.locate(path), text);
+    for (const [path, text] of Object.entries(after)) writeFileSync(host.locate(`/${path}`), text);
     assert.deepEqual(await readCpuTopology(host), { logicalCpus: 2, cores: 2, packages: 2, numaNodes: [] });
     assert.deepEqual(await labelsOf(host, 'cpu-'), { hardware_multithreading: 'false' });
   });
@@ -52,7 +52,6 @@ describe('the cpu source', () => {
         msvm: { [clocks]: 'hyperv_clocksource_tsc_page acpi_pm \n' },
         xenhvm: { [clocks]: 'xen tsc hpet \n' },
         vmware: { [clocks]: 'tsc \n', 'sys/devices/virtual/dmi/id/sys_vendor': 'VMware, Inc.\n' },
-        unknown: { [clocks]: 'tsc \n' },
       })) {
         assert.equal(
           (await labelsOf(x86With(files, { flags: 'hypervisor' }), 'cpu-model.')).hypervisor,

@@ -15,8 +15,8 @@ const BY_SIGNATURE = new Map([
   ['XenVMMXenVMM', 'xenhvm'],
 ]);
 
-/** NFD's name for the hypervisor of a guest, from its CPUID signature if that could be read. */
-export async function nameHypervisor(host: Host, signature: string | undefined): Promise<string> {
+/** NFD's name for the hypervisor of a guest, from its CPUID signature if that could be read. Undefined if nothing tells. */
+export async function nameHypervisor(host: Host, signature: string | undefined): Promise<string | undefined> {
   if (signature !== undefined) return BY_SIGNATURE.get(signature) ?? (labelSafe(signature) || 'unknown');
 
   // The kernel offers a paravirtual clock after it has seen the signature. DMI often names only the cloud.
@@ -25,5 +25,5 @@ export async function nameHypervisor(host: Host, signature: string | undefined):
   if (clocks?.includes('hyperv')) return 'msvm';
   if (clocks?.includes('xen')) return 'xenhvm';
   const manufacturer = await host.text('/sys/devices/virtual/dmi/id/sys_vendor');
-  return manufacturer?.startsWith('VMware') ? 'vmware' : 'unknown';
+  return manufacturer?.startsWith('VMware') ? 'vmware' : undefined;
 }

@@ -1,13 +1,15 @@
 import type { Attributes } from '../../../../rules/features.ts';
 import type { Host } from '../../../host.ts';
+import type { Scan } from '../../scan.ts';
+import { definedOnly, once } from '../../source.ts';
 import { type Cpuinfo, words } from '../cpuinfo.ts';
 import { type Processor, UNKNOWN_VENDOR } from '../processor.ts';
-import type { CpuLayout } from '../topology.ts';
+import { CPUS, onlineCpus, readCpuLayout } from '../topology.ts';
 import { withCpuidDevice } from './cpuid-device.ts';
 import { derivedFlags } from './derived-flags.ts';
 import { nameHypervisor } from './hypervisor.ts';
-import { readKernelFlags } from './kernel-flags.ts';
-import { readCstate, readPstate, readSst } from './power.ts';
+import { type KernelFlags, readKernelFlags } from './kernel-flags.ts';
+import { readSst } from './power.ts';
 import { decodeCpuid } from './raw-cpuid.ts';
 import { readSecurity } from './security.ts';
 
@@ -28,28 +30,55 @@ const RDT = {
   RDTMBA: ['mba'],
 };
 
-export async function describeX86(host: Host, cpuinfo: Cpuinfo, layout: CpuLayout): Promise<Processor> {
+export function describeX86(scan: Scan, cpuinfo: Cpuinfo): Processor {
+  const { host } = scan;
   const vendor = VENDORS.get(cpuinfo.get('vendor_id') ?? '') ?? UNKNOWN_VENDOR;
   const family = Number(cpuinfo.get('cpu family'));
   const id = Number(cpuinfo.get('model') ?? 0);
   const cpuinfoFlags = new Set(words(cpuinfo.get('flags')));
 
-  const raw = await withCpuidDevice(host, (cpuid) => decodeCpuid(cpuid, vendor, cpuinfoFlags));
-  const reported = raw?.flags ?? (await readKernelFlags(host, vendor, cpuinfoFlags));
-  const flags = new Set([...reported, ...derivedFlags(reported, { vendor, family, id })]);
-  if (layout.multithreaded) flags.add('HTT');
+  const raw = once(() => withCpuidDevice(host, (cpuid) => decodeCpuid(cpuid, vendor, cpuinfoFlags)));
+  const reported = once(async (): Promise<KernelFlags> => {
+    const flags = (await raw())?.flags;
+    return flags ? { flags, untold: [] } : readKernelFlags(host, vendor, cpuinfoFlags);
+  });
 
-  const hypervisor = flags.has('HYPERVISOR') ? await nameHypervisor(host, raw?.hypervisorSignature) : 'none';
   return {
-    flags,
+    async flags() {
+      const { flags, untold } = await reported();
+      const all = new Set([...flags, ...derivedFlags(flags, { vendor, family, id })]);
+      // If this fails, cpu.topology says why.
+      const layout = await readCpuLayout(host).catch(() => undefined);
+      if (layout?.multithreaded) all.add('HTT');
+      scan.cannotTell('cpu.cpuid', 'flags', [
+        ...untold.filter((name) => !all.has(name)),
+        ...(layout ? [] : ['HTT']),
+      ]);
+      return all;
+    },
     attributes: {
-      'cpu.model': { vendor_id: vendor, family: String(family), id: String(id), hypervisor },
-      'cpu.cpuid': raw?.avx10Version ? { AVX10_VERSION: String(raw.avx10Version) } : {},
-      'cpu.cstate': await readCstate(host),
-      'cpu.pstate': await readPstate(host, layout.cpus),
-      'cpu.sst': await readSst(host, layout.cpus, raw?.baseFrequencyMhz ?? 0),
-      'cpu.security': await readSecurity(host, flags, raw),
-      'cpu.rdt': await readRdt(host, cpuinfoFlags),
+      async 'cpu.cpuid'() {
+        const registers = await raw();
+        if (!registers) scan.cannotTell('cpu.cpuid', 'attributes', ['AVX10_VERSION']);
+        return definedOnly({
+          AVX10_VERSION: registers?.avx10Version ? String(registers.avx10Version) : undefined,
+        });
+      },
+      async 'cpu.model'() {
+        const isGuest = cpuinfoFlags.has('hypervisor');
+        const hypervisor = isGuest ? await nameHypervisor(host, (await raw())?.hypervisorSignature) : 'none';
+        if (!hypervisor) scan.cannotTell('cpu.model', 'attributes', ['hypervisor']);
+        return definedOnly({ vendor_id: vendor, family: String(family), id: String(id), hypervisor });
+      },
+      async 'cpu.sst'() {
+        const nominalMhz = (await raw())?.baseFrequencyMhz;
+        if (nominalMhz !== undefined) return readSst(host, await onlineCpus(host), nominalMhz);
+        if (host.exists(`${CPUS}/cpufreq/policy0/base_frequency`))
+          scan.cannotTell('cpu.sst', 'attributes', ['bf.enabled']);
+        return {};
+      },
+      'cpu.security': async () => readSecurity(host, (await reported()).flags, await raw()),
+      'cpu.rdt': () => readRdt(host, cpuinfoFlags),
     },
   };
 }

@@ -1,6 +1,8 @@
 import type { Host } from '../../../host.ts';
 import { words } from '../cpuinfo.ts';
 import { CPUS } from '../topology.ts';
+import { LEAVES } from './cpuid-bits.ts';
+import { FIXED_COUNTERS } from './raw-cpuid.ts';
 
 const SAME_NAME = words(`
   adx avx avx2 avx512bw avx512cd avx512dq avx512er avx512f avx512ifma avx512pf avx512vbmi avx512vl bmi1 bmi2
@@ -45,12 +47,21 @@ const BY_FEATURE_NUMBER: Readonly<Record<number, string>> = {
   0x29e: 'SRSO_USER_KERNEL_NO',
 };
 
+/** The kernel hides these when they are switched off, or newer than it is. NFD lists them all the same. */
+const MAY_BE_HIDDEN = { intel: words('CETIBT LAM SGX SGXLC VMX'), amd: words('SEV SEV_ES SEV_SNP SME SVM') };
+
+export interface KernelFlags {
+  flags: ReadonlySet<string>;
+  /** The names that the processor may have even if they are not among the flags. */
+  untold: readonly string[];
+}
+
 /** NFD's names, as far as the kernel's own view of the processor gives them. */
 export async function readKernelFlags(
   host: Host,
   vendor: string,
   cpuinfoFlags: ReadonlySet<string>,
-): Promise<Set<string>> {
+): Promise<KernelFlags> {
   const numbers = (await host.text(`${CPUS}/modalias`))?.split('feature:')[1]?.split(',') ?? [];
   const flags = new Set([
     ...[...cpuinfoFlags].flatMap((flag) => BY_CPUINFO_FLAG.get(flag) ?? []),
@@ -58,11 +69,27 @@ export async function readKernelFlags(
   ]);
   // The kernel lists xsave only once it has switched it on.
   if (flags.has('XSAVE')) flags.add('OSXSAVE');
-  if (vendor === 'AMD' || vendor === 'Hygon') {
+  const isAmd = vendor === 'AMD' || vendor === 'Hygon';
+  if (isAmd) {
     // The kernel shows ibrs for both vendors' bits, and NFD only for AMD's.
     if (cpuinfoFlags.has('ibrs')) flags.add('IBRS');
     // The kernel sets this one itself on these processors.
     flags.delete('STOSB_SHORT');
   }
-  return flags;
+
+  const told = new Set([
+    ...BY_CPUINFO_FLAG.values(),
+    'OSXSAVE',
+    ...(numbers.length > 0 ? Object.values(BY_FEATURE_NUMBER) : []),
+  ]);
+  // The kernel's PSFD is AMD's bit.
+  told.delete(isAmd ? 'STOSB_SHORT' : 'PSFD');
+  if (isAmd || !cpuinfoFlags.has('ibrs')) told.add('IBRS');
+  for (const name of MAY_BE_HIDDEN[isAmd ? 'amd' : 'intel']) told.delete(name);
+
+  const possible = LEAVES.filter(
+    ({ needs, amdOnly }) =>
+      !(amdOnly && vendor !== 'AMD') && !(needs && told.has(needs) && !flags.has(needs)),
+  ).flatMap(({ eax, ebx, ecx, edx }) => [eax, ebx, ecx, edx].flatMap((names = {}) => Object.values(names)));
+  return { flags, untold: [...possible, 'KEYLOCKERW', ...FIXED_COUNTERS].filter((name) => !told.has(name)) };
 }

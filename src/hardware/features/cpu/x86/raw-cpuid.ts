@@ -17,7 +17,7 @@ const HYPERVISOR_LEAVES = 0x40000000;
 const EXTENDED_LEAVES = 0x80000000;
 const NOTHING: Registers = { eax: 0, ebx: 0, ecx: 0, edx: 0 };
 
-const FIXED_COUNTERS = ['INSTRUCTIONS', 'CYCLES', 'REFCYCLES', 'TOPDOWN_SLOTS'].map(
+export const FIXED_COUNTERS = ['INSTRUCTIONS', 'CYCLES', 'REFCYCLES', 'TOPDOWN_SLOTS'].map(
   (event) => `PMU_FIXEDCOUNTER_${event}`,
 );
 

@@ -1,0 +1,83 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { findNvmlLibrary } from '../../src/hardware/devices/nvidia/nvml-process.ts';
+import { Host } from '../../src/hardware/host.ts';
+import { scratchDirectory } from '../support/scratch.ts';
+
+function hostWith(files, links = {}) {
+  const root = scratchDirectory(files);
+  for (const [path, target] of Object.entries(links)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    symlinkSync(target, join(root, path));
+  }
+  return new Host(root);
+}
+
+describe('a host root', () => {
+  it('refuses a path that is not absolute, rather than calling it absent', async () => {
+    const host = hostWith({ 'etc/hostname': 'a' });
+    assert.throws(() => host.locate('etc/hostname'), /not absolute/);
+    assert.throws(() => host.exists('etc/hostname'), /not absolute/);
+    await assert.rejects(host.text('etc/hostname'), /not absolute/);
+  });
+
+  it('holds the target of an absolute link, at the end of a path or along it', async () => {
+    const host = hostWith(
+      { 'usr/lib/os-release': 'ID=inside', 'usr/src/headers/.config': 'CONFIG_A=y' },
+      {
+        'etc/os-release': '/usr/lib/os-release',
+        lib: '/usr/lib',
+        'usr/lib/modules/6/build': '/usr/src/headers',
+      },
+    );
+    assert.equal(await host.text('/etc/os-release'), 'ID=inside');
+    assert.equal(await host.text('/lib/modules/6/build/.config'), 'CONFIG_A=y');
+    assert.deepEqual(host.list('/lib'), ['modules', 'os-release']);
+    assert.equal(host.realPath('/lib/modules/6/build'), '/usr/src/headers');
+    assert.equal(host.linkName('/lib/modules/6/build'), 'headers');
+    assert.equal(host.locate('/lib/not/yet'), `${host.root}/usr/lib/not/yet`);
+  });
+
+  it('does not lead to a file that exists only outside it', async () => {
+    const outside = join(scratchDirectory({ file: 'outside' }), 'file');
+    const host = hostWith({}, { absolute: outside, relative: `${'../'.repeat(20)}${outside}` });
+    for (const path of ['/absolute', '/relative']) {
+      assert.deepEqual([host.exists(path), await host.text(path)], [false, undefined]);
+    }
+  });
+
+  it('takes `..` from where a link led', async () => {
+    const host = hostWith(
+      { 'usr/lib/a': '', 'usr/b': 'right', b: 'wrong' },
+      { lib: '/usr/lib', 'usr/lib/c': '../b' },
+    );
+    assert.equal(await host.text('/lib/c'), 'right');
+  });
+
+  it('calls a loop of links unreadable', async () => {
+    const host = hostWith({}, { a: '/b', b: '/a' });
+    await assert.rejects(host.text('/a'), /cannot read \/a: ELOOP/);
+    assert.equal(host.exists('/a'), false);
+  });
+
+  it("leads to the NVML library through Debian's alternatives", () => {
+    const host = hostWith(
+      { 'usr/lib/vendor/libnvidia-ml.so.550': '' },
+      {
+        'usr/lib/x86_64-linux-gnu/libnvidia-ml.so.1': '/etc/alternatives/nvml',
+        'etc/alternatives/nvml': '/usr/lib/vendor/libnvidia-ml.so.550',
+      },
+    );
+    assert.equal(findNvmlLibrary(host, undefined), `${host.root}/usr/lib/vendor/libnvidia-ml.so.550`);
+  });
+
+  it('tells a /proc that is not mounted from one that lacks a file', () => {
+    const host = hostWith({});
+    assert.throws(() => host.requireProcfs(), /proc is missing or empty/);
+    mkdirSync(host.locate('/proc'));
+    assert.throws(() => host.requireProcfs(), /proc is missing or empty/);
+    mkdirSync(host.locate('/proc/1'));
+    host.requireProcfs();
+  });
+});
