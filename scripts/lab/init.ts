@@ -1,8 +1,8 @@
 // The part of a lab that runs as root, in the lab's namespaces. Started by launcher.ts.
 import { spawn } from 'node:child_process';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { berthLogs, deployBerth, waitForBerth } from './berth.ts';
 import { componentLogs, tail } from './components.ts';
@@ -44,7 +44,8 @@ async function furnish({ programs }: Plan): Promise<void> {
   // This also hides the sockets of the host's own daemons, which no network namespace would.
   await run(['mount', '--no-mtab', '--types=tmpfs', '--options=mode=755', 'lab', '/run']);
   for (const directory of [BIN, USER_BIN]) mkdirSync(directory, { recursive: true });
-  for (const [name, path] of Object.entries(programs)) symlinkSync(path, join(BIN, name));
+  // Nodes are given the real file's folder, and not those of the links that lead to it.
+  for (const [name, path] of Object.entries(programs)) symlinkSync(realpathSync(path), join(BIN, name));
 
   for (const name of ['kubectl', 'helm']) symlinkSync(join(BIN, name), join(USER_BIN, name));
   for (const name of ['berth', 'kubectl-berth']) {
@@ -70,7 +71,8 @@ async function runCommand({ command: [program, ...args], cwd, env: callerEnv }: 
   // No proxy can be reached from in here.
   const kept = Object.entries(callerEnv).filter(([name]) => !/^(https?|all)_proxy$/i.test(name));
   const { KUBECONFIG, KUBECACHEDIR } = LAB_ENV;
-  const PATH = `${USER_BIN}:${callerEnv.PATH}`;
+  // A version manager's shims on the caller's PATH find no Node.js from another HOME.
+  const PATH = `${USER_BIN}:${dirname(process.execPath)}:${callerEnv.PATH}`;
   const env = { ...Object.fromEntries(kept), KUBECONFIG, KUBECACHEDIR, PATH, PWD: cwd };
 
   interrupted.throwIfAborted();

@@ -1,5 +1,6 @@
 // Every program the lab runs, and where each comes from.
 import { dirname } from 'node:path';
+import { behindShim } from './programs/node.ts';
 import { obtain, type Files, type Package } from './programs/obtain.ts';
 import type { Download } from './programs/release.ts';
 
@@ -61,7 +62,7 @@ const CONTAINERD: Package = {
   title: 'containerd 1.7',
   files: ['containerd', 'containerd-shim-runc-v2', 'ctr'],
   version: { args: ['--version'], pattern: / v?1\.7\./ },
-  apt: 'containerd',
+  apt: { name: 'containerd' },
   release: [
     github('containerd/containerd', '1.7.27', `containerd-1.7.27-linux-${GO_ARCH}.tar.gz`, '*.sha256sum'),
   ],
@@ -92,14 +93,15 @@ const BUSYBOX: Package = {
   title: 'BusyBox',
   files: ['busybox'],
   version: { args: ['--list'], pattern: /^httpd$/m },
-  apt: 'busybox-static',
+  apt: { name: 'busybox-static' },
 };
 
 const BUILDAH: Package = {
-  title: 'Buildah 1.33 or later',
+  title: 'Buildah 1.28 or later',
   files: ['buildah'],
-  version: { args: ['--version'], pattern: /version 1\.(3[3-9]|[4-9]\d)\./ },
+  version: { args: ['--version'], pattern: /version 1\.(2[89]|[3-9]\d)\./ },
   conda: ['buildah>=1.33'],
+  apt: { name: 'buildah', withLibraries: true },
 };
 
 const NODE_RELEASE = 'https://nodejs.org/dist/v24.16.0';
@@ -126,16 +128,16 @@ const NVML_HEADER: Package = {
 
 /** The programs of a control plane, and of nodes if it is to have any. */
 export async function labPrograms(withNodes: boolean): Promise<Files> {
-  const forNodes = withNodes ? [COREDNS, CONTAINERD, RUNC, CNI_PLUGINS, BUSYBOX, BUILDAH, NODE] : [];
+  const forNodes = withNodes ? [COREDNS, CONTAINERD, RUNC, CNI_PLUGINS, BUSYBOX, BUILDAH] : [];
   const programs: Files = {};
   // One at a time: conda locks its cache.
   for (const wanted of [KUBERNETES, ETCD, HELM, ...forNodes]) Object.assign(programs, await obtain(wanted));
-  return programs;
+  return withNodes ? { ...programs, ...(await behindShim(await firstFile(NODE))) } : programs;
 }
 
 /** The path of a Node.js 24 binary. */
 export async function node24(): Promise<string> {
-  return firstFile(NODE);
+  return (await behindShim(await firstFile(NODE))).node;
 }
 
 /** The path of a Helm binary. */

@@ -46,9 +46,14 @@ async function addProgram(root: string, program: string, destination = program):
   // ldd fails on a static program, which needs none.
   const listing = await run(['ldd', program]).catch(() => '');
   const libraries = listing.match(/(?<=^\t|=> )\/.*(?= \(0x)/gm) ?? [];
-  const options = { dereference: true };
-  fs.cpSync(program, join(root, destination), options);
-  for (const library of libraries) fs.cpSync(library, join(root, library), options);
+  copy(program, join(root, destination));
+  for (const library of libraries) copy(library, join(root, library));
+}
+
+/** Not cpSync, which on Node.js 24 takes a link to a file for a folder. */
+function copy(source: string, destination: string): void {
+  fs.mkdirSync(dirname(destination), { recursive: true });
+  fs.copyFileSync(source, destination);
 }
 
 function link(root: string, path: string, target: string): void {

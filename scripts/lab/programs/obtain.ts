@@ -4,7 +4,7 @@ import { mkdir, rm, symlink } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { CACHE } from '../layout.ts';
 import { interrupted, messageOf, progress, run } from '../processes.ts';
-import { unpackFromApt } from './apt.ts';
+import { unpackFromApt, type AptPackage } from './apt.ts';
 import { installFromConda } from './conda.ts';
 import { downloadRelease, type Download } from './release.ts';
 import { findFile, searchPath } from './search-path.ts';
@@ -19,7 +19,7 @@ export interface Package {
   /** What the first file prints, given these arguments, if it is a version the lab can use. */
   version?: { args: string[]; pattern: RegExp };
   conda?: string[];
-  apt?: string;
+  apt?: AptPackage;
   release?: Download[];
 }
 
