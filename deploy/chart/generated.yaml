@@ -1,0 +1,451 @@
+# Made by `npm run generate`. Do not edit.
+defaults:
+  devices:
+    enabled: true
+  features:
+    enabled: true
+    namespaces: []
+    taintKeys: []
+    instance: ''
+    master: {}
+    worker: {}
+    topology:
+      enabled: false
+      excludeList: {}
+rights:
+  agent:
+    - apiGroups:
+        - ''
+      resources:
+        - nodes
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - berth.dev
+      resources:
+        - nodepolicies
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - berth.dev
+      resources:
+        - nodeinventories
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - update
+    - apiGroups:
+        - ''
+      resources:
+        - nodes/status
+      verbs:
+        - patch
+    - apiGroups:
+        - topology.node.k8s.io
+      resources:
+        - noderesourcetopologies
+      verbs:
+        - get
+        - create
+        - update
+        - delete
+  standaloneAgent:
+    - apiGroups:
+        - ''
+      resources:
+        - nodes
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - ''
+      resources:
+        - nodes/status
+      verbs:
+        - patch
+  coordinator:
+    - apiGroups:
+        - berth.dev
+      resources:
+        - nodepolicies
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - update
+        - patch
+        - delete
+    - apiGroups:
+        - berth.dev
+      resources:
+        - nodeinventories
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - ''
+      resources:
+        - nodes
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - admissionregistration.k8s.io
+      resources:
+        - validatingwebhookconfigurations
+      resourceNames:
+        - berth
+      verbs:
+        - get
+        - list
+        - watch
+        - update
+    - apiGroups:
+        - ''
+      resources:
+        - events
+      verbs:
+        - create
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+      verbs:
+        - list
+    - apiGroups:
+        - apps
+      resources:
+        - daemonsets
+      verbs:
+        - list
+    - apiGroups:
+        - nfd.k8s-sigs.io
+      resources:
+        - nodefeatures
+      verbs:
+        - get
+        - list
+        - watch
+        - delete
+    - apiGroups:
+        - nfd.k8s-sigs.io
+      resources:
+        - nodefeaturerules
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - nfd.k8s-sigs.io
+      resources:
+        - nodefeaturegroups
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - nfd.k8s-sigs.io
+      resources:
+        - nodefeaturegroups/status
+      verbs:
+        - patch
+    - apiGroups:
+        - nfd.kubernetes.io
+      resources:
+        - nodefeaturediscoveries
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - nfd.kubernetes.io
+      resources:
+        - nodefeaturediscoveries/status
+      verbs:
+        - patch
+    - apiGroups:
+        - nfd.opni.io
+      resources:
+        - nodefeaturediscoveries
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - nfd.opni.io
+      resources:
+        - nodefeaturediscoveries/status
+      verbs:
+        - patch
+    - apiGroups:
+        - nfd.openshift.io
+      resources:
+        - nodefeaturediscoveries
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - nfd.openshift.io
+      resources:
+        - nodefeaturediscoveries/status
+      verbs:
+        - patch
+    - apiGroups:
+        - topology.node.k8s.io
+      resources:
+        - noderesourcetopologies
+      verbs:
+        - get
+        - list
+        - watch
+        - delete
+    - apiGroups:
+        - ''
+      resources:
+        - namespaces
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - apiextensions.k8s.io
+      resources:
+        - customresourcedefinitions
+      resourceNames:
+        - nodepolicies.berth.dev
+        - nodeinventories.berth.dev
+        - nodefeatures.nfd.k8s-sigs.io
+        - nodefeaturerules.nfd.k8s-sigs.io
+        - nodefeaturegroups.nfd.k8s-sigs.io
+        - nodefeaturediscoveries.nfd.kubernetes.io
+        - nodefeaturediscoveries.nfd.opni.io
+        - nodefeaturediscoveries.nfd.openshift.io
+        - noderesourcetopologies.topology.node.k8s.io
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - patch
+  ownNamespace:
+    - apiGroups:
+        - ''
+      resources:
+        - configmaps
+      resourceNames:
+        - berth-settings
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - coordination.k8s.io
+      resources:
+        - leases
+      verbs:
+        - create
+    - apiGroups:
+        - coordination.k8s.io
+      resources:
+        - leases
+      resourceNames:
+        - berth-coordinator
+      verbs:
+        - get
+        - list
+        - watch
+        - update
+    - apiGroups:
+        - ''
+      resources:
+        - secrets
+      resourceNames:
+        - berth-webhook-tls
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - patch
+userRoles:
+  - name: berth-core-view
+    module: core
+    aggregateTo:
+      - view
+    rules:
+      - apiGroups:
+          - berth.dev
+        resources:
+          - nodepolicies
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - berth.dev
+        resources:
+          - nodeinventories
+        verbs:
+          - get
+          - list
+          - watch
+  - name: berth-features-view
+    module: features
+    aggregateTo:
+      - view
+    rules:
+      - apiGroups:
+          - nfd.k8s-sigs.io
+        resources:
+          - nodefeatures
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - nfd.k8s-sigs.io
+        resources:
+          - nodefeaturerules
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - nfd.k8s-sigs.io
+        resources:
+          - nodefeaturegroups
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - nfd.kubernetes.io
+        resources:
+          - nodefeaturediscoveries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - nfd.opni.io
+        resources:
+          - nodefeaturediscoveries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - nfd.openshift.io
+        resources:
+          - nodefeaturediscoveries
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - topology.node.k8s.io
+        resources:
+          - noderesourcetopologies
+        verbs:
+          - get
+          - list
+          - watch
+  - name: berth-features-edit
+    module: features
+    aggregateTo:
+      - edit
+      - admin
+    rules:
+      - apiGroups:
+          - nfd.k8s-sigs.io
+        resources:
+          - nodefeatures
+        verbs:
+          - create
+          - update
+          - patch
+          - delete
+          - deletecollection
+      - apiGroups:
+          - nfd.k8s-sigs.io
+        resources:
+          - nodefeaturegroups
+        verbs:
+          - create
+          - update
+          - patch
+          - delete
+          - deletecollection
+      - apiGroups:
+          - nfd.kubernetes.io
+        resources:
+          - nodefeaturediscoveries
+        verbs:
+          - create
+          - update
+          - patch
+          - delete
+          - deletecollection
+      - apiGroups:
+          - nfd.opni.io
+        resources:
+          - nodefeaturediscoveries
+        verbs:
+          - create
+          - update
+          - patch
+          - delete
+          - deletecollection
+      - apiGroups:
+          - nfd.openshift.io
+        resources:
+          - nodefeaturediscoveries
+        verbs:
+          - create
+          - update
+          - patch
+          - delete
+          - deletecollection
+agentReports:
+  - apiGroups:
+      - berth.dev
+    apiVersions:
+      - '*'
+    resources:
+      - nodeinventories
+    operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+  - apiGroups:
+      - topology.node.k8s.io
+    apiVersions:
+      - '*'
+    resources:
+      - noderesourcetopologies
+    operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+validatedKinds:
+  - nodefeaturerules.nfd.k8s-sigs.io
+  - nodefeaturegroups.nfd.k8s-sigs.io
+  - nodefeaturediscoveries.nfd.kubernetes.io
+  - nodefeaturediscoveries.nfd.opni.io
+  - nodefeaturediscoveries.nfd.openshift.io

@@ -1,0 +1,103 @@
+{{- if not .Values.standalone -}}
+{{- $coordinator := .Values.coordinator -}}
+{{- $settings := dict -}}
+{{- range $module, $_ := (.Files.Get "generated.yaml" | fromYaml).defaults }}
+{{- $_ := set $settings $module (get $.Values $module) }}
+{{- end -}}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: berth-settings
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "berth.labels" . | nindent 4 }}
+data:
+  settings.json: | {{- toPrettyJson $settings | nindent 4 }}
+---
+# The coordinator writes the webhooks of active modules here. With no such field, an upgrade leaves them alone.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: berth
+  labels: {{- include "berth.labels" . | nindent 4 }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: berth-coordinator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "berth.selector" "coordinator" | nindent 4 }}
+spec:
+  selector: {{- include "berth.selector" "coordinator" | nindent 4 }}
+  ports:
+    - { name: webhooks, port: 443, targetPort: webhooks }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: berth-coordinator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "berth.selector" "coordinator" | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "berth.selector" "coordinator" | nindent 6 }}
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: berth-coordinator
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "berth.selector" "coordinator" | nindent 4 }}
+spec:
+  replicas: {{ $coordinator.replicas }}
+  selector:
+    matchLabels: {{- include "berth.selector" "coordinator" | nindent 6 }}
+  strategy:
+    rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
+  template:
+    metadata: {{- include "berth.podMetadata" (dict "name" "coordinator" "values" $coordinator) | nindent 6 }}
+    spec:
+      {{- include "berth.coordinatorPod" . | nindent 6 }}
+      # Replicas share a node only where no other can take them.
+      topologySpreadConstraints:
+        {{- range $key, $otherwise := dict "kubernetes.io/hostname" "DoNotSchedule" "topology.kubernetes.io/zone" "ScheduleAnyway" }}
+        - topologyKey: {{ $key }}
+          maxSkew: 1
+          whenUnsatisfiable: {{ $otherwise }}
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels: {{- include "berth.selector" "coordinator" | nindent 14 }}
+          matchLabelKeys: [pod-template-hash]
+        {{- end }}
+      containers:
+        - name: coordinator
+          {{- include "berth.coordinatorContainer" . | nindent 10 }}
+          args:
+            - coordinator
+            - --listen=:9441
+            - --webhook-listen=:9443
+            - --log-level={{ $coordinator.logLevel }}
+          env:
+            - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
+            - { name: POD_NAMESPACE, valueFrom: { fieldRef: { fieldPath: metadata.namespace } } }
+          ports:
+            - { name: metrics, containerPort: 9441 }
+            - { name: webhooks, containerPort: 9443 }
+          startupProbe:
+            httpGet: { path: /healthz, port: metrics }
+            periodSeconds: 1
+            failureThreshold: 120
+          readinessProbe:
+            httpGet: { path: /readyz, port: metrics }
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet: { path: /healthz, port: metrics }
+            periodSeconds: 20
+            timeoutSeconds: 5
+          lifecycle:
+            # It goes on serving, and leading, until the API server has stopped sending it webhook calls.
+            preStop:
+              sleep: { seconds: 3 }
+{{- end }}

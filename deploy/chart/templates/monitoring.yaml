@@ -1,0 +1,34 @@
+{{- if .Values.podMonitor.enabled }}
+---
+# By pod rather than by Service, which would list every agent's address on every node.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: berth
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- merge (include "berth.labels" . | fromYaml) (.Values.podMonitor.labels | default dict) | toYaml | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "berth.labels" . | nindent 6 }}
+  podMetricsEndpoints:
+    - port: metrics
+      interval: {{ .Values.podMonitor.interval }}
+      relabelings:
+        - { action: replace, sourceLabels: [__meta_kubernetes_pod_node_name], targetLabel: node }
+{{- end }}
+{{- if .Values.prometheusRule.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: berth
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- merge (include "berth.labels" . | fromYaml) (.Values.prometheusRule.labels | default dict) | toYaml | nindent 4 }}
+spec:
+  groups:
+    {{- range (.Files.Get "alerts.yaml" | fromYaml).groups }}
+    {{- if or (eq .name "berth-agent") (not $.Values.standalone) }}
+    {{- list . | toYaml | nindent 4 }}
+    {{- end }}
+    {{- end }}
+{{- end }}

@@ -1,0 +1,17 @@
+{{- if and .Values.userRoles.enabled (not .Values.standalone) -}}
+{{- range (.Files.Get "generated.yaml" | fromYaml).userRoles }}
+{{- if or (eq .module "core") (get $.Values .module).enabled }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .name }}
+  labels:
+    {{- include "berth.labels" . | nindent 4 }}
+    {{- range .aggregateTo }}
+    rbac.authorization.k8s.io/aggregate-to-{{ . }}: 'true'
+    {{- end }}
+rules: {{- toYaml .rules | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,90 @@
+# docs/install.md explains these. A change under `devices` or `features` needs no restart.
+
+devices:
+  enabled: true
+
+features:
+  enabled: true
+  # Where NodeFeature, NodeFeatureGroup and NodeFeatureDiscovery count, besides Berth's namespace.
+  namespaces: []
+  # The taints that agents may write, besides those under [*.]feature.node.kubernetes.io/.
+  taintKeys: []
+  # NFD's -instance.
+  instance: ''
+  # NFD's master and worker configurations.
+  master: {}
+  worker: {}
+  topology:
+    enabled: false
+    excludeList: {}
+
+# Agents alone, with default settings: no coordinator, no custom kinds and no webhooks.
+standalone: false
+
+image:
+  repository: localhost/berth
+  # The chart's appVersion if empty.
+  tag: ''
+  # sha256:..., which wins over the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+agent:
+  logLevel: info
+  # The kubelet's --root-dir.
+  kubeletRoot: /var/lib/kubelet
+  # For a host that lacks one of /boot, /lib and /usr, and whose root is read-only.
+  skipHostPaths: []
+  maxUnavailable: 10%
+  priorityClassName: system-node-critical
+  nodeSelector:
+    kubernetes.io/os: linux
+  affinity: {}
+  tolerations:
+    - operator: Exists
+  podLabels: {}
+  podAnnotations: {}
+  resources:
+    requests: { cpu: 10m, memory: 96Mi }
+    # Leaves room for the NVML child.
+    limits: { memory: 384Mi }
+
+coordinator:
+  logLevel: info
+  replicas: 2
+  priorityClassName: system-cluster-critical
+  # Agents wait for the coordinator, so select no label that Berth sets.
+  nodeSelector:
+    kubernetes.io/os: linux
+  affinity: {}
+  # It also tolerates features.taintKeys.
+  tolerations:
+    - { key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule }
+    - { key: CriticalAddonsOnly, operator: Exists }
+  podLabels: {}
+  podAnnotations: {}
+  resources:
+    # Its memory grows with the cluster, so there is no limit that suits all.
+    requests: { cpu: 100m, memory: 192Mi }
+
+# Some clusters admit pods of the two system priority classes only where a quota names those classes.
+priorityQuota:
+  enabled: true
+
+# Adds the kinds of enabled modules to the roles view, edit and admin.
+userRoles:
+  enabled: true
+
+# These need the Prometheus Operator's CRDs.
+podMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# Adds a SecurityContextConstraints for the agent, and lets OpenShift choose the coordinator's user.
+openshift:
+  enabled: false

@@ -1,0 +1,96 @@
+# Made by `npm run generate`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodeinventories.berth.dev
+  labels:
+    berth.dev/module: core
+  annotations:
+    berth.dev/digest: a1e1a0d2bb69c68e6599
+spec:
+  group: berth.dev
+  scope: Cluster
+  names:
+    kind: NodeInventory
+    listKind: NodeInventoryList
+    plural: nodeinventories
+    singular: nodeinventory
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Policy
+          type: string
+          jsonPath: .spec.policy
+        - name: Problem
+          type: string
+          jsonPath: .spec.problems[0].message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                policy:
+                  type: string
+                  description: The digest of the policy index that the agent has applied.
+                devices:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      resource:
+                        type: string
+                      id:
+                        type: string
+                      healthy:
+                        type: boolean
+                      reason:
+                        description: Why it is unhealthy.
+                        type: string
+                      address:
+                        type: string
+                      model:
+                        type: string
+                      numaNode:
+                        type: integer
+                    required:
+                      - resource
+                      - id
+                      - healthy
+                groups:
+                  type: object
+                  additionalProperties:
+                    type: boolean
+                  description: Whether the node is in each NodeFeatureGroup. One that cannot be decided is left out.
+                problems:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      source:
+                        type: string
+                      message:
+                        type: string
+                    required:
+                      - source
+                      - message
+              required:
+                - policy
+                - devices
+                - groups
+                - problems
+          required:
+            - spec
+          description: What a node's agent has found and done. It has the Node's name, and only that agent writes it.

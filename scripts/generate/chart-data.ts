@@ -1,0 +1,60 @@
+// What the chart's templates need to know of the modules.
+import { settings } from '../../src/api/berth/settings.ts';
+import { crdName } from '../../src/api/crd.ts';
+import { CRDS } from '../../src/kube/resources.ts';
+import type { PolicyRule } from '../../src/kube/types.ts';
+import { kindsOf } from '../../src/modules/manifests.ts';
+import { allow, type Module, READ } from '../../src/modules/module.ts';
+
+const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
+
+interface UserRole {
+  name: string;
+  module: string;
+  aggregateTo: string[];
+  rules: PolicyRule[];
+}
+
+export function chartData(modules: readonly Module[]): object {
+  const agent = modules.flatMap(({ rights }) => rights.agent);
+  const crds = modules.flatMap(kindsOf).map(({ name }) => crdName(name));
+  return {
+    defaults: settings.parse({}),
+    rights: {
+      agent,
+      standaloneAgent: agent.filter(isAboutNodes),
+      coordinator: [
+        ...modules.flatMap(({ rights }) => rights.coordinator),
+        allow([...READ, 'create', 'patch'], CRDS, { names: crds }),
+      ],
+      ownNamespace: modules.flatMap(({ ownNamespaceRights = [] }) => ownNamespaceRights),
+    },
+    userRoles: modules.flatMap(userRoles),
+    // Whatever else a module lets agents write is confined by the same policy, without being listed twice.
+    agentReports: agent
+      .filter((rule) => !isAboutNodes(rule) && rule.verbs.some((verb) => !READ.includes(verb)))
+      .map(({ apiGroups, resources }) => ({
+        apiGroups,
+        apiVersions: ['*'],
+        resources,
+        operations: ['CREATE', 'UPDATE', 'DELETE'],
+      })),
+    validatedKinds: modules.flatMap(({ validatedKinds = [] }) => validatedKinds.map(crdName)),
+  };
+}
+
+function isAboutNodes({ resources = [] }: PolicyRule): boolean {
+  return resources.every((resource) => resource === 'nodes' || resource === 'nodes/status');
+}
+
+function userRoles(module: Module): UserRole[] {
+  const kinds = kindsOf(module);
+  const role = (name: string, aggregateTo: string[], rules: PolicyRule[]): UserRole[] =>
+    rules.length > 0
+      ? [{ name: `berth-${module.name}-${name}`, module: module.name, aggregateTo, rules }]
+      : [];
+  const read = kinds.map(({ name }) => allow(READ, name));
+  const write = kinds.filter(({ scope }) => scope === 'Namespaced').map(({ name }) => allow(WRITE, name));
+  // Kubernetes itself aggregates view into edit.
+  return [...role('view', ['view'], read), ...role('edit', ['edit', 'admin'], write)];
+}
