@@ -3,6 +3,7 @@ import { RE2JS, RE2JSException } from 're2js';
 const MAX_PATTERN_LENGTH = 4096;
 const MAX_PROGRAM_SIZE = 10_000;
 const ESTIMATE_MARGIN = 4;
+const LAST_CASED_CHARACTER = 0x1e943;
 const MAX_CACHED_PATTERNS = 128;
 const MAX_CACHED_SIZE = 20_000;
 
@@ -39,7 +40,7 @@ export function compileRegexp(pattern: string): Regexp {
   const cached = cache.get(pattern);
   if (cached) return cached;
 
-  const regexp = wrap(compile(pattern));
+  const regexp = compile(pattern);
   cache.set(pattern, regexp);
   cachedSize += regexp.size;
   for (const [oldest, { size }] of cache) {
@@ -50,7 +51,7 @@ export function compileRegexp(pattern: string): Regexp {
   return regexp;
 }
 
-function compile(pattern: string): RE2JS {
+function compile(pattern: string): Regexp {
   const refusal = (reason: string): RegexpError => {
     const shown = pattern.length > 60 ? `${pattern.slice(0, 60)}...` : pattern;
     return new RegexpError(`invalid regular expression \`${shown}\`: ${reason}`);
@@ -61,6 +62,8 @@ function compile(pattern: string): RE2JS {
   const tooLarge = `compiles to more than the limit of ${MAX_PROGRAM_SIZE} instructions`;
   // re2js would build a million instructions, in 400 MiB, before its size could be asked.
   if (estimateSize(pattern) > ESTIMATE_MARGIN * MAX_PROGRAM_SIZE) throw refusal(tooLarge);
+  const folding = foldingSize(pattern);
+  if (folding > MAX_PROGRAM_SIZE) throw refusal(tooLarge);
   let program: RE2JS;
   try {
     program = RE2JS.compile(pattern);
@@ -68,8 +71,9 @@ function compile(pattern: string): RE2JS {
     if (!(error instanceof RE2JSException)) throw error;
     throw refusal(error.message.replace('error parsing regexp: ', '').slice(0, 120));
   }
-  if (program.programSize() > MAX_PROGRAM_SIZE) throw refusal(tooLarge);
-  return program;
+  const size = program.programSize() + folding;
+  if (size > MAX_PROGRAM_SIZE) throw refusal(tooLarge);
+  return wrap(program, size);
 }
 
 /** Counts a pattern's parts as if each x{n,m} were written out. */
@@ -96,10 +100,23 @@ function estimateSize(pattern: string): number {
   return total;
 }
 
-function wrap(program: RE2JS): Regexp {
+/** Under (?i), compiling a range visits each of its characters. Sixteen of them count as an instruction. */
+function foldingSize(pattern: string): number {
+  if (!/\(\?[msU]*i/.test(pattern)) return 0;
+  let characters = 0;
+  for (const [part] of pattern.matchAll(PATTERN_PART)) {
+    if (!part.startsWith('[')) continue;
+    for (const [, hex, literal] of part.matchAll(/-(?:\\x\{([\da-f]+)\}|(\P{ASCII}))/giu)) {
+      characters += Math.min(hex ? parseInt(hex, 16) : (literal?.codePointAt(0) ?? 0), LAST_CASED_CHARACTER);
+    }
+  }
+  return Math.floor(characters / 16);
+}
+
+function wrap(program: RE2JS, size: number): Regexp {
   const names = new Set(Object.keys(program.namedGroups()));
   return {
-    size: program.programSize(),
+    size,
     // RE2JS.test would build a DFA, which keeps up to 8 MiB for each pattern.
     test: (text) => program.matcher(text).find(),
     find(text, from) {

@@ -44,9 +44,6 @@ function parseCommand(cursor: Cursor): Expression {
     return call(cursor.next(), parseOperands(cursor), false);
   }
   const operand = parseOperand(cursor);
-  if (cursor.sees([':=', '=']) && operand.kind === 'variable') {
-    throw new Fault('setting a variable inside parentheses is not supported', operand.offset);
-  }
   if (parseOperands(cursor).length > 0) throw new Fault('only a function takes arguments', operand.offset);
   return operand;
 }
@@ -74,6 +71,9 @@ function parseTerm(cursor: Cursor): Expression {
   const { kind, text, offset } = token;
   if (cursor.accept('.')) return { kind: 'dot', offset };
   if (cursor.accept('(')) {
+    if (cursor.peek().kind === 'variable' && cursor.sees([':=', '='], 1)) {
+      throw new Fault('setting a variable inside parentheses is not supported', offset);
+    }
     const inner = cursor.nested(offset, () => parsePipeline(cursor));
     cursor.expect(')');
     return inner;

@@ -20,6 +20,7 @@ import {
 import type { List, Value } from './values.ts';
 
 const shallow = { shallow: true };
+const searches = { searches: true };
 const variadic = { more: Infinity };
 const shallowVariadic = { ...shallow, ...variadic };
 const int64 = (value: bigint): Int => new Int(value, 'int64');
@@ -50,15 +51,19 @@ export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map(
     substr: define([count, count, text], substr),
     trunc: define([count, text], trunc),
     repeat: define([count, text], repeat),
-    replace: define([text, text, text], replace),
-    contains: define([text, text], (part, s) => s.includes(part)),
+    replace: define([text, text, text], replace, searches),
+    contains: define([text, text], (part, s) => s.includes(part), searches),
     hasPrefix: define([text, text], (prefix, s) => s.startsWith(prefix)),
     hasSuffix: define([text, text], (suffix, s) => s.endsWith(suffix)),
     quote: define([], (values) => words(toStrings(values).map(quote)), variadic),
     squote: define([], (values) => words(toStrings(values).map((s) => `'${s}'`)), variadic),
     cat: define([], (values) => words(toStrings(values)), variadic),
-    split: define([text, text], (by, s) => new Map(pieces(by, s).map((piece, at) => [`_${at}`, piece]))),
-    splitList: define([text, text], pieces),
+    split: define(
+      [text, text],
+      (by, s) => new Map(pieces(by, s).map((piece, at) => [`_${at}`, piece])),
+      searches,
+    ),
+    splitList: define([text, text], pieces, searches),
     join: define([text, any], (by, items) => joinWithinLimit(toStrings(items), by)),
 
     regexMatch: define([pattern, text], (re, s) => re.findAll(s, 1).length > 0),

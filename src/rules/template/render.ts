@@ -93,6 +93,7 @@ class Renderer {
       for (const [at, item] of collection.entries()) yield [new Int(at), item];
     } else if (isMap(collection)) {
       this.#budget.weigh([...collection.keys()]);
+      this.#budget.spend(collection.size * Math.log2(collection.size + 1));
       yield* sortedEntries(collection);
     } else if (collection instanceof Int) {
       for (let at = 0; at < collection.value; at++) yield [null, new Int(at, collection.type)];

@@ -33,7 +33,11 @@ export function refuse(expected: string, value: Value): never {
   throw new Fault(`expected ${expected}, but got ${describe(value)}`);
 }
 
+const COMPARISONS_PER_STEP = 1024;
+
 interface Options {
+  /** The function looks for its first argument in its last, which can take the product of their lengths. */
+  searches?: boolean;
   /** The function reads no more than one item of a list or map, and so pays nothing for the rest. */
   shallow?: boolean;
   /** How many arguments may follow the listed ones. The body gets them as a list. */
@@ -43,7 +47,7 @@ interface Options {
 export function define<P extends Parameter<unknown>[]>(
   parameters: [...P],
   body: (...values: [...Arguments<P>, more: List]) => Value,
-  { shallow = false, more = 0 }: Options = {},
+  { searches = false, shallow = false, more = 0 }: Options = {},
 ): TemplateFunction {
   return {
     minArguments: parameters.length,
@@ -51,6 +55,10 @@ export function define<P extends Parameter<unknown>[]>(
     call(values, budget) {
       for (const value of values) if (!shallow || typeof value === 'string') budget.weigh(value);
       const listed = parameters.map((parameter, at) => parameter(values[at] ?? null, budget)) as Arguments<P>;
+      if (searches) {
+        const [part = null, whole = null] = [values[0], values.at(-1)];
+        budget.spend((text(part, budget).length * text(whole, budget).length) / COMPARISONS_PER_STEP);
+      }
       const result = body(...listed, values.slice(parameters.length));
       if (!shallow) checkSize(budget.weigh(result));
       return result;
