@@ -2,7 +2,7 @@ import type { Hardware } from '../hardware/devices/device.ts';
 import type { CpuTopology } from '../hardware/features/index.ts';
 import type { Labels, Problem } from '../hardware/findings.ts';
 import type { MachineDescription } from '../hardware/machine.ts';
-import type { Summary } from '../hardware/summary.ts';
+import { allLabels, type Summary } from '../hardware/summary.ts';
 
 export interface ReportedDevice extends Hardware {
   resource: string;
@@ -30,10 +30,8 @@ export interface Report {
 
 const byText = new Intl.Collator('en', { numeric: true }).compare;
 
-export function toReport(
-  { devices, unserved, labels, problems }: Summary,
-  machine: Report['machine'],
-): Report {
+export function toReport(summary: Summary, machine: Report['machine']): Report {
+  const { devices, unserved, labels, problems } = { ...summary, ...allLabels(summary) };
   const reported = devices.map(({ resource, id, family, fault, pci, grant, ...hardware }): ReportedDevice => {
     const { address, pciId, model, memoryBytes, numaNode, fabric, details } = hardware;
     return {

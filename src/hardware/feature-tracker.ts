@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from 'node:util';
 import { findAcceleratorFunctions, PCI_DEVICES, type PciFunction } from './devices/pci.ts';
-import { findFeatureLabels } from './features/index.ts';
-import type { LabelFindings } from './findings.ts';
+import type { WorkerTexts } from './features/settings.ts';
+import { Worker, type WorkerOptions } from './features/worker.ts';
 import type { Host } from './host.ts';
 import { Probe } from './probe.ts';
 import { FEATURE_SOURCE, type FeatureState } from './summary.ts';
 
+/** For what does not follow the worker's `sleepInterval`: the bus, Intel's labels and the host's settings. */
 const INTERVAL_MS = 60_000;
 const EVERY_LABEL = '';
 
@@ -12,54 +14,67 @@ const EVERY_LABEL = '';
 export class FeatureTracker {
   readonly #host: Host;
   readonly #onChange: () => void;
-  readonly #probe = new Probe(() => this.#look());
-  #features: LabelFindings | undefined;
-  #accelerators: readonly PciFunction[] = [];
+  readonly #worker: Worker;
+  readonly #bus = new Probe(async () => {
+    this.#accelerators = await findAcceleratorFunctions(this.#host);
+  });
+  #accelerators: readonly PciFunction[] | undefined;
   #signature: string | undefined;
   #lookedAt = -Infinity;
-  #announcedStuck = false;
+  #announced: FeatureState | undefined;
+  #closed = false;
 
-  constructor(host: Host, onChange: () => void) {
+  constructor(host: Host, options: WorkerOptions, onChange: () => void) {
     this.#host = host;
     this.#onChange = onChange;
+    this.#worker = new Worker(host, options, () => this.#announce());
   }
 
   get state(): FeatureState {
-    const { trouble } = this.#probe;
-    const { labels = {}, unknownLabels = [EVERY_LABEL], problems = [] } = this.#features ?? {};
-    return {
-      accelerators: this.#accelerators,
-      labels,
-      unknownLabels: trouble ? [EVERY_LABEL] : unknownLabels,
-      problems: trouble
-        ? [...problems, { source: FEATURE_SOURCE, message: `discovery failed: ${trouble}` }]
-        : problems,
-      pending: !this.#features && !trouble,
-      troubled: trouble !== undefined,
-    };
+    const { trouble } = this.#bus;
+    const worker = this.#worker.state;
+    const state = { ...worker, accelerators: this.#accelerators ?? [] };
+    if (!trouble && this.#accelerators) return state;
+    // Without the bus, nobody can tell whether a vendor's hardware is waiting for its driver.
+    if (!trouble) return { ...state, unknownLabels: [EVERY_LABEL], pending: true };
+    const problem = { source: FEATURE_SOURCE, message: `discovery failed: ${trouble}` };
+    return { ...state, unknownLabels: [EVERY_LABEL], problems: [...state.problems, problem], troubled: true };
+  }
+
+  configure(texts: WorkerTexts): void {
+    const started = this.#signature !== undefined;
+    if (!this.#worker.configure(texts) || !started || this.#closed) return;
+    // The caller may have seen the features pending, and must hear when they no longer are.
+    this.#announced = undefined;
+    void this.#worker.pass(true);
   }
 
   /** `deviceIds` is there to notice a driver that loads late, which features depend on too. */
   async tick(deviceIds: string): Promise<void> {
-    if (this.#probe.stuck && !this.#announcedStuck) this.#onChange();
-    this.#announcedStuck = this.#probe.stuck;
-    if (this.#probe.running) return;
+    // A probe gets stuck without a word.
+    if (this.#bus.stuck || this.#worker.stuck) this.#announce();
 
+    const work = [this.#worker.tick()];
     const signature = `${this.#listBus()} ${deviceIds}`;
-    if (signature === this.#signature && performance.now() - this.#lookedAt < INTERVAL_MS) return;
-    this.#signature = signature;
-    this.#lookedAt = performance.now();
-    await this.#probe.run();
-    this.#onChange();
+    const changed = signature !== this.#signature && (!this.#bus.running || this.#bus.stuck);
+    const routine = changed || performance.now() - this.#lookedAt >= INTERVAL_MS;
+    if (changed) this.#signature = signature;
+    if (routine) this.#lookedAt = performance.now();
+    if (routine || this.#worker.due) work.push(this.#worker.pass(changed || this.#worker.due));
+    if (routine && !this.#bus.running) work.push(this.#bus.run().then(() => this.#announce()));
+    await Promise.all(work);
   }
 
-  async #look(): Promise<void> {
-    const features = await findFeatureLabels(this.#host);
-    try {
-      this.#accelerators = await findAcceleratorFunctions(this.#host);
-    } finally {
-      this.#features = features;
-    }
+  close(): void {
+    this.#closed = true;
+    this.#worker.close();
+  }
+
+  #announce(): void {
+    const { state } = this;
+    if (this.#closed || isDeepStrictEqual(state, this.#announced)) return;
+    this.#announced = state;
+    this.#onChange();
   }
 
   #listBus(): string {

@@ -2,12 +2,15 @@ import { FeatureTracker } from './feature-tracker.ts';
 import type { FamilyFactory, FamilyOptions } from './devices/device.ts';
 import { FAMILIES } from './devices/families.ts';
 import { FamilyTracker } from './devices/tracker.ts';
+import type { WorkerTexts } from './features/settings.ts';
 import type { Host } from './host.ts';
 import { summarize, type Summary } from './summary.ts';
 
 export interface MonitorOptions extends FamilyOptions {
   onChange?: () => void;
   families?: readonly FamilyFactory[];
+  /** For the feature `system.name`. The default is the host's name. */
+  nodeName?: string;
 }
 
 /** A node's hardware. Each source is tracked apart, so that one that fails or hangs holds up no other. */
@@ -16,7 +19,7 @@ export class HardwareMonitor {
   readonly #features: FeatureTracker;
   #deviceIds = '';
 
-  constructor(host: Host, { resident, onChange = () => {}, families = FAMILIES }: MonitorOptions) {
+  constructor(host: Host, { resident, nodeName, onChange = () => {}, families = FAMILIES }: MonitorOptions) {
     const onFamilyChange = (): void => {
       this.#deviceIds = this.#trackers
         .flatMap(({ state }) => state.devices.map(({ id, fault }) => [id, fault]))
@@ -26,7 +29,7 @@ export class HardwareMonitor {
     this.#trackers = families.map(
       (create) => new FamilyTracker(host, create(host, { resident }), onFamilyChange),
     );
-    this.#features = new FeatureTracker(host, onChange);
+    this.#features = new FeatureTracker(host, { resident, nodeName }, onChange);
   }
 
   get summary(): Summary {
@@ -34,6 +37,14 @@ export class HardwareMonitor {
       this.#trackers.map(({ state }) => state),
       this.#features.state,
     );
+  }
+
+  /**
+   * Replaces both texts. If either has changed, the summary has the features pending, and knows none of them,
+   * until they have been read under it. That starts at once, or with the first tick.
+   */
+  configure(texts: WorkerTexts): void {
+    this.#features.configure(texts);
   }
 
   /** Starts the probes that are due. Resolves when they have ended, which may be never, and does not reject. */
@@ -46,5 +57,6 @@ export class HardwareMonitor {
 
   close(): void {
     for (const tracker of this.#trackers) tracker.close();
+    this.#features.close();
   }
 }

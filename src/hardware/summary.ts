@@ -1,20 +1,25 @@
+import { qualifyAll } from '../rules/entries.ts';
+import type { NodeFacts } from '../rules/facts.ts';
 import { isValidLabel } from '../rules/labels.ts';
 import type { Device, Family, UnservedHardware } from './devices/device.ts';
 import { describePci, isAccelerator, type PciFunction } from './devices/pci.ts';
 import type { FamilyState } from './devices/tracker.ts';
 import type { LabelFindings } from './findings.ts';
 
-/** Everything that is known of a node's hardware at one moment. */
+/** Everything that is known of a node's hardware at one moment. Its own labels are the vendors'. */
 export interface Summary extends LabelFindings {
+  /** NFD's features and labels. It stays the same object while nothing in it changes. */
+  facts: NodeFacts;
   devices: readonly (Device & { family: string })[];
   unserved: readonly (UnservedHardware & { family: string | null; driver?: string })[];
-  /** The sources whose first look is still under way. */
+  /** The sources whose first look, or first under a new configuration, is still under way. */
   pending: readonly string[];
   /** The sources whose probe is failing or stuck. */
   troubled: readonly string[];
 }
 
 export interface FeatureState extends LabelFindings {
+  facts: NodeFacts;
   accelerators: readonly PciFunction[];
   pending: boolean;
   troubled: boolean;
@@ -56,11 +61,24 @@ export function summarize(states: readonly FamilyState[], features: FeatureState
       ),
       ...features.accelerators.flatMap((pci) => overlooked(pci, states)),
     ],
+    facts: features.facts,
     labels,
     unknownLabels,
     problems,
     pending: sources.filter(({ pending }) => pending).map(({ name }) => name),
     troubled: sources.filter(({ troubled }) => troubled).map(({ name }) => name),
+  };
+}
+
+/** The worker's valid labels and the vendors', for a node without rules. */
+export function allLabels({ facts, labels, unknownLabels, problems }: Summary): LabelFindings {
+  const valid = [...qualifyAll(Object.entries(facts.labels))].filter(([key, value]) =>
+    isValidLabel(key, value),
+  );
+  return {
+    labels: { ...Object.fromEntries(valid), ...labels },
+    unknownLabels: [...facts.unknownLabels, ...unknownLabels],
+    problems,
   };
 }
 

@@ -1,12 +1,15 @@
+import { posix } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
 import { HostMemo } from './host-memo.ts';
+import { entryAt, readUserBytes } from './user-files.ts';
 
 /** A distribution's is about 300 KB. */
 const MAX_BYTES = 2 * 1024 * 1024;
 
 const configs = new HostMemo<Attributes | undefined>();
+const namedConfigs = new HostMemo<Attributes>();
 
 /** The options set in the running kernel, without `CONFIG_`. Undefined if the host keeps no copy of them. */
 export function readKernelConfig(host: Host, release: string | undefined): Promise<Attributes | undefined> {
@@ -22,6 +25,18 @@ export function readKernelConfig(host: Host, release: string | undefined): Promi
     }
     if (failure) throw failure;
     return undefined;
+  });
+}
+
+/** The options in the file that `kconfigFile` names. Rejects if there is no such file. */
+export async function readNamedConfig(host: Host, kconfigFile: string): Promise<Attributes> {
+  // NFD's pod has the host's /boot at /host-boot, and so on.
+  const path = posix.resolve('/', kconfigFile).replace(/^\/host-(?=(boot|etc|lib|proc|sys|usr)\/)/, '/');
+  const file = entryAt(host, path);
+  return namedConfigs.get(host, `${path} ${file?.ino} ${file?.ctimeMs}`, async () => {
+    const bytes = await readUserBytes(host, path, MAX_BYTES);
+    if (!bytes) throw new Error(`${path} does not exist`);
+    return parse(path, bytes);
   });
 }
 

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
-import { readKernelConfig } from './kernel-config.ts';
+import { readKernelConfig, readNamedConfig } from './kernel-config.ts';
 import { type FeatureSource, labelsFrom, once } from './source.ts';
 
 export const kernel: FeatureSource = {
@@ -19,7 +19,15 @@ export const kernel: FeatureSource = {
       const text = await release();
       return text ? parseVersion(text) : undefined;
     });
-    await scan.attributes('kernel.config', async () => readKernelConfig(host, await release()));
+    await scan.attributes('kernel.config', async () => {
+      const { kconfigFile } = scan.config;
+      const named = kconfigFile
+        ? await readNamedConfig(host, kconfigFile).catch((error: Error) =>
+            scan.note(`kconfigFile: ${error.message}`),
+          )
+        : undefined;
+      return named ?? readKernelConfig(host, await release());
+    });
     await scan.flags('kernel.loadedmodule', loaded);
     await scan.flags('kernel.enabledmodule', async () => {
       const builtIn = await readBuiltInModules(host, await release());

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { findFeatureLabels, findFeatures, readCpuTopology } from '../../../src/hardware/features/index.ts';
+import { readCpuTopology } from '../../../src/hardware/features/index.ts';
 import { Host } from '../../../src/hardware/host.ts';
 import { describeWithShared, sharedPath, unpackCapture } from '../../support/captures.ts';
-import { NFD, under } from './trees.ts';
+import { factsOf, findingsOf, NFD, under } from './trees.ts';
 
 const INTEL_DRIVERS = ['dfl_pci', 'dlb2', 'i915', 'idxd', 'intel_qat', 'intel_vpu', 'vfio_pci'];
 
@@ -96,11 +96,11 @@ describeWithShared('features of captured machines', () => {
       assert.deepEqual([logicalCpus, cores, packages].slice(0, expected.cpus.length), expected.cpus);
       if (expected.numa) assert.deepEqual(numaNodes, expected.numa);
 
-      const { instances, attributes } = (await findFeatures(host)).features;
+      const { instances, attributes } = (await factsOf(host)).features;
       if ('functions' in expected) assert.equal(instances['pci.device'].length, expected.functions);
       if (expected.dmiProduct) assert.equal(attributes['system.dmiid'].product_name, expected.dmiProduct);
 
-      const { labels, problems } = await findFeatureLabels(host);
+      const { labels, problems } = await findingsOf(host);
       assert.deepEqual(problems, []);
       assert.deepEqual(
         Object.keys(under(`${NFD}pci-`, labels)).sort(),

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
-import { findFeatureLabels } from '../../../src/hardware/features/index.ts';
-import { CPUS, hostWith, NFD, pciFunction, unreadable, x86Cpuinfo } from './trees.ts';
+import { CPUS, findingsOf, hostWith, NFD, pciFunction, unreadable, x86Cpuinfo } from './trees.ts';
 
 const GPU_MODALIAS = 'sys/bus/pci/devices/0000:00:02.0/modalias';
 
@@ -25,14 +24,14 @@ function machineWithUnreadable(path) {
 
 describe('feature labels', () => {
   it("include Intel's, decided across sources", async () => {
-    const { labels } = await findFeatureLabels(hostWith(machine));
+    const { labels } = await findingsOf(hostWith(machine));
     assert.equal(labels['intel.feature.node.kubernetes.io/gpu'], 'true');
     assert.equal(labels['intel.feature.node.kubernetes.io/sgx'], 'true');
     assert.equal(labels['gpu.intel.com/device-id.0300-46a6.count'], '1');
   });
 
   it('take files that do not exist for an answer', async () => {
-    assert.deepEqual(await findFeatureLabels(hostWith({})), { labels: {}, unknownLabels: [], problems: [] });
+    assert.deepEqual(await findingsOf(hostWith({})), { labels: {}, unknownLabels: [], problems: [] });
   });
 
   for (const [path, lost] of Object.entries({
@@ -41,17 +40,17 @@ describe('feature labels', () => {
     [`${CPUS}/intel_pstate/no_turbo`]: ['cpu-pstate.'],
     [`${CPUS}/cpu0/topology/thread_siblings_list`]: ['cpu-hardware_multithreading'],
     'sys/module/kvm_amd/parameters/sev': ['cpu-security.'],
-    'proc/modules': [],
+    'proc/modules': ['rdma.available'],
     'proc/sys/kernel/osrelease': ['kernel-config.', 'kernel-version.'],
     'boot/config-6.8.0': ['kernel-config.'],
     'sys/fs/selinux/enforce': ['kernel-selinux.'],
-    [GPU_MODALIAS]: ['pci-'],
+    [GPU_MODALIAS]: ['pci-', 'rdma.capable'],
     'etc/os-release': ['system-os_release.'],
     'sys/devices/virtual/dmi/id/sys_vendor': [],
   })) {
     it(`are unknown only as far as they need /${path} when it cannot be read`, async () => {
-      const healthy = await findFeatureLabels(hostWith(machine));
-      const { labels, unknownLabels, problems } = await findFeatureLabels(machineWithUnreadable(path));
+      const healthy = await findingsOf(hostWith(machine));
+      const { labels, unknownLabels, problems } = await findingsOf(machineWithUnreadable(path));
 
       assert.equal(problems.length, 1);
       assert.match(problems[0].message, /EISDIR/);
@@ -74,9 +73,9 @@ describe('feature labels', () => {
   for (const mount of ['sys', 'proc']) {
     it(`are each either kept or called unknown when /${mount} is not mounted`, async () => {
       const host = hostWith(machine);
-      const healthy = await findFeatureLabels(host);
+      const healthy = await findingsOf(host);
       rmSync(host.locate(`/${mount}`), { recursive: true });
-      const { labels, unknownLabels, problems } = await findFeatureLabels(host);
+      const { labels, unknownLabels, problems } = await findingsOf(host);
 
       assert.equal(labels[`${NFD}system-os_release.ID`], 'ubuntu');
       assert.match(problems[0].message, new RegExp(`/${mount} is missing or empty`));
@@ -91,15 +90,13 @@ describe('feature labels', () => {
 
   it('recover once a source can be read again', async () => {
     const host = hostWith({ ...machine, ...unreadable('dev/cpu/0/cpuid') });
-    assert.equal((await findFeatureLabels(host)).problems.length, 1);
+    assert.equal((await findingsOf(host)).problems.length, 1);
     rmSync(host.locate('/dev'), { recursive: true });
-    assert.deepEqual(await findFeatureLabels(host), await findFeatureLabels(hostWith(machine)));
+    assert.deepEqual(await findingsOf(host), await findingsOf(hostWith(machine)));
   });
 
   it('lose only the label that Kubernetes would refuse', async () => {
-    const findings = await findFeatureLabels(
-      hostWith({ 'etc/os-release': 'ID=sles\nVERSION_ID="15 SP5"\n' }),
-    );
+    const findings = await findingsOf(hostWith({ 'etc/os-release': 'ID=sles\nVERSION_ID="15 SP5"\n' }));
     assert.deepEqual(findings, {
       labels: { [`${NFD}system-os_release.ID`]: 'sles' },
       unknownLabels: [],

@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { findFeatures } from '../../../src/hardware/features/index.ts';
-import { hostWith, labelsOf, unreadable } from './trees.ts';
+import { factsOf, hostWith, labelsOf, unreadable } from './trees.ts';
 
 const kernelWith = (files, release = '6.8.0') =>
   hostWith({ 'proc/sys/kernel/osrelease': `${release}\n`, ...files });
@@ -26,7 +25,7 @@ describe('the kernel source', () => {
         'CONFIG_NO_HZ=y\n# CONFIG_NO_HZ_FULL is not set\nCONFIG_PREEMPT=m\nCONFIG_HZ=250\nCONFIG_CMDLINE="a=b"\n',
     });
     assert.deepEqual(await labelsOf(host, 'kernel-config.'), { NO_HZ: 'true', PREEMPT: 'true' });
-    const { features } = await findFeatures(host);
+    const { features } = await factsOf(host);
     assert.deepEqual(features.attributes['kernel.config'], {
       NO_HZ: 'y',
       PREEMPT: 'm',
@@ -59,10 +58,10 @@ describe('the kernel source', () => {
   it('tells loaded modules from built-in ones', async () => {
     const loaded = { 'proc/modules': 'xe 2723840 0 - Live 0x0\nintel_vpu 249856 0 - Live 0x0\n' };
     const builtIn = { 'usr/lib/modules/6.8.0/modules.builtin': 'kernel/drivers/vfio/pci/vfio-pci.ko\n' };
-    assert.deepEqual((await findFeatures(kernelWith(loaded))).features.flags, {
+    assert.deepEqual((await factsOf(kernelWith(loaded))).features.flags, {
       'kernel.loadedmodule': new Set(['xe', 'intel_vpu']),
     });
-    assert.deepEqual((await findFeatures(kernelWith({ ...loaded, ...builtIn }))).features.flags, {
+    assert.deepEqual((await factsOf(kernelWith({ ...loaded, ...builtIn }))).features.flags, {
       'kernel.loadedmodule': new Set(['xe', 'intel_vpu']),
       'kernel.enabledmodule': new Set(['xe', 'intel_vpu', 'vfio-pci']),
     });
@@ -70,8 +69,7 @@ describe('the kernel source', () => {
 
   it('finds the loaded modules in sysfs where /proc does not list them', async () => {
     const sysfs = { 'sys/module/xe/initstate': 'live\n', 'sys/module/printk/parameters/time': 'Y\n' };
-    const loaded = async (files) =>
-      (await findFeatures(kernelWith(files))).features.flags['kernel.loadedmodule'];
+    const loaded = async (files) => (await factsOf(kernelWith(files))).features.flags['kernel.loadedmodule'];
     assert.deepEqual(await loaded(sysfs), new Set(['xe']));
     assert.deepEqual(await loaded({ ...sysfs, 'proc/modules': 'i915 1 0 - Live 0x0\n' }), new Set(['i915']));
     assert.equal(await loaded({}), undefined);

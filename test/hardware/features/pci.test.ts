@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { renameSync, rmSync } from 'node:fs';
-import { findFeatures } from '../../../src/hardware/features/index.ts';
-import { hostWith, labelsOf, pciFunction } from './trees.ts';
+import { factsOf, hostWith, labelsOf, pciFunction } from './trees.ts';
 
 const card = (pciClass, vendor, more = {}) => ({ class: pciClass, vendor, device: '0x1234', ...more });
 
@@ -23,7 +22,7 @@ describe('the pci source', () => {
   });
 
   it('reads the same IDs from modalias as from the single attributes', async () => {
-    const { features } = await findFeatures(
+    const { features } = await factsOf(
       hostWith({
         ...pciFunction('0000:01:00.0', { modalias: 'pci:v000010DEd00001234sv00001028sd0000ABCDbc0Bsc40i01' }),
         ...pciFunction(

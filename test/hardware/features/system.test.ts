@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { findFeatures } from '../../../src/hardware/features/index.ts';
-import { hostWith, labelsOf } from './trees.ts';
+import { factsOf, hostWith, labelsOf } from './trees.ts';
 
 const osLabels = (text) => labelsOf(hostWith({ 'etc/os-release': text }), 'system-os_release.');
 const UBUNTU = { ID: 'ubuntu', VERSION_ID: '22.04', 'VERSION_ID.major': '22', 'VERSION_ID.minor': '04' };
@@ -34,7 +33,7 @@ describe('the system source', () => {
   });
 
   it('gives rules every os-release field, and the DMI fields that are not secret', async () => {
-    const { features } = await findFeatures(
+    const { features } = await factsOf(
       hostWith({
         'etc/os-release': 'PRETTY_NAME="Lab \\"Linux\\" #2"\n',
         'sys/devices/virtual/dmi/id/sys_vendor': 'Dell Inc.\n',

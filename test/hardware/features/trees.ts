@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { findFeatureLabels } from '../../../src/hardware/features/index.ts';
 import { Host } from '../../../src/hardware/host.ts';
+import { HardwareMonitor } from '../../../src/hardware/monitor.ts';
 import { scratchDirectory } from '../../support/scratch.ts';
 
 export const NFD = 'feature.node.kubernetes.io/';
@@ -21,11 +21,32 @@ export const under = (prefix, labels) =>
       .map(([key, value]) => [key.slice(prefix.length), value]),
   );
 
+/** What the agent would know after one look. */
+export async function summaryOf(host, texts = {}, options = {}) {
+  const monitor = new HardwareMonitor(host, { resident: false, families: [], ...options });
+  monitor.configure(texts);
+  await monitor.tick();
+  monitor.close();
+  return monitor.summary;
+}
+
+export const factsOf = async (host, texts) => (await summaryOf(host, texts)).facts;
+
+/** The worker's labels and Intel's together. */
+export async function findingsOf(host) {
+  const { facts, labels, unknownLabels, problems } = await summaryOf(host);
+  return {
+    labels: { ...facts.labels, ...labels },
+    unknownLabels: [...facts.unknownLabels, ...unknownLabels],
+    problems,
+  };
+}
+
 /** NFD's labels under a prefix, on a host that must raise no problem. */
-export async function labelsOf(host, prefix) {
-  const { labels, problems, unknownLabels } = await findFeatureLabels(host);
-  assert.deepEqual({ problems, unknownLabels }, { problems: [], unknownLabels: [] });
-  return under(NFD + prefix, labels);
+export async function labelsOf(host, prefix, workerConfig) {
+  const { facts, problems } = await summaryOf(host, { workerConfig });
+  assert.deepEqual([problems, facts.unknownFeatures], [[], []]);
+  return under(NFD + prefix, facts.labels);
 }
 
 export const x86Cpuinfo = ({ vendor = 'GenuineIntel', family = 6, model = 143, flags = '' } = {}) => ({

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { findFeatures, readCpuTopology } from '../../../../src/hardware/features/index.ts';
+import { readCpuTopology } from '../../../../src/hardware/features/index.ts';
 import { describeWithShared, sharedPath } from '../../../support/captures.ts';
-import { CPUS, hostWith, labelsOf, unreadable, x86Cpuinfo } from '../trees.ts';
+import { CPUS, factsOf, hostWith, labelsOf, unreadable, x86Cpuinfo } from '../trees.ts';
 
 const x86With = (files, processor) => hostWith({ ...x86Cpuinfo(processor), ...files });
-const attributesOf = async (host, feature) => (await findFeatures(host)).features.attributes[feature];
+const attributesOf = async (host, feature) => (await factsOf(host)).features.attributes[feature];
 const thread = (cpu, siblings, packageId = 0) => ({
   [`${CPUS}/cpu${cpu}/topology/thread_siblings_list`]: `${siblings}\n`,
   [`${CPUS}/cpu${cpu}/topology/physical_package_id`]: `${packageId}\n`,
@@ -33,7 +33,7 @@ describe('the cpu source', () => {
     it('gives rules the common flags without labelling them', async () => {
       const host = x86With({}, { flags: 'sse4_2 bmi2 amx_tile sha_ni constant_tsc' });
       assert.deepEqual(await labelsOf(host, 'cpu-cpuid.'), { AMXTILE: 'true', SHA: 'true' });
-      const { flags } = (await findFeatures(host)).features;
+      const { flags } = (await factsOf(host)).features;
       assert.deepEqual(flags['cpu.cpuid'], new Set(['SSE42', 'BMI2', 'AMXTILE', 'SHA']));
     });
 
@@ -178,7 +178,7 @@ describeWithShared('the cpu source, against what NFD reported on a Zen 3 guest',
     const { cpuinfo, modalias, nfdCpuidFlags, nfdCpuModel } = JSON.parse(
       readFileSync(sharedPath('corpus/node-features/observed/cpuid-amd-zen3-guest.json'), 'utf8'),
     );
-    const { features } = await findFeatures(
+    const { features } = await factsOf(
       hostWith({
         'proc/cpuinfo': Object.entries(cpuinfo)
           .map(([name, value]) => `${name}\t: ${String(value)}\n`)

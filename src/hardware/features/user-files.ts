@@ -1,0 +1,93 @@
+import { type Stats, statSync } from 'node:fs';
+import type { Host } from '../host.ts';
+
+export const NFD_DIRECTORY = '/etc/kubernetes/node-feature-discovery';
+
+/** Undefined if there is nothing at the path. */
+export function entryAt(host: Host, path: string): Stats | undefined {
+  return host.realPath(path) === undefined
+    ? undefined
+    : statSync(host.locate(path), { throwIfNoEntry: false });
+}
+
+/** Reads a file that a person or another program wrote. Undefined if there is none. */
+export async function readUserBytes(host: Host, path: string, maxBytes: number): Promise<Buffer | undefined> {
+  const entry = entryAt(host, path);
+  if (!entry) {
+    if (isLink(host, path)) throw new Error(`cannot read ${path}: it links to nothing that is mounted`);
+    return undefined;
+  }
+  // A pipe would block, and a device need never end.
+  if (!entry.isFile()) throw new Error(`cannot read ${path}: it is not a regular file`);
+  if (entry.size > maxBytes) throw new Error(`${path} is over the limit of ${maxBytes} bytes`);
+  return host.bytes(path);
+}
+
+export async function readUserText(host: Host, path: string, maxBytes: number): Promise<string | undefined> {
+  const bytes = await readUserBytes(host, path, maxBytes);
+  if (bytes?.includes(0)) throw new Error(`${path} is not UTF-8 text`);
+  return bytes?.toString();
+}
+
+function isLink(host: Host, path: string): boolean {
+  try {
+    return host.linkName(path) !== undefined;
+  } catch {
+    // It has just been made, and is no link.
+    return false;
+  }
+}
+
+export interface DropIn<T> {
+  path: string;
+  /** What it said when it was last read. Undefined if it never has been. */
+  content: T | undefined;
+  /** Why it cannot be read now. */
+  failure?: string;
+  /** It has been unreadable since before the agent started, so any label on the Node may be its. */
+  mayHoldAnything: boolean;
+}
+
+/** A folder of files that each add something. It remembers what a file said while that file is unreadable. */
+export class DropIns<T> {
+  readonly #directory: string;
+  readonly #maxBytes: number;
+  readonly #depth: number;
+  #known: ReadonlyMap<string, DropIn<T>> | undefined;
+
+  /** `depth` is how many levels of subfolders count. */
+  constructor(directory: string, maxBytes: number, depth: number) {
+    this.#directory = directory;
+    this.#maxBytes = maxBytes;
+    this.#depth = depth;
+  }
+
+  /** In the order of their names. Rejects if the folder cannot be listed. */
+  async read(host: Host, parse: (text: string) => T): Promise<DropIn<T>[]> {
+    const files: DropIn<T>[] = [];
+    for (const path of listFiles(host, this.#directory, this.#depth)) {
+      try {
+        const text = await readUserText(host, path, this.#maxBytes);
+        if (text !== undefined) files.push({ path, content: parse(text), mayHoldAnything: false });
+      } catch (error) {
+        const { message } = error as Error;
+        const { content, mayHoldAnything = !this.#known } = this.#known?.get(path) ?? {};
+        const failure = message.includes(path) ? message : `${path}: ${message}`;
+        files.push({ path, content, failure, mayHoldAnything });
+      }
+    }
+    this.#known = new Map(files.map((file) => [file.path, file]));
+    return files;
+  }
+}
+
+/** Names that start with a dot are files still being written, or the inner folders of a mounted ConfigMap. */
+function listFiles(host: Host, directory: string, depth: number): string[] {
+  return host.list(directory, /^[^.]/).flatMap((name) => {
+    const path = `${directory}/${name}`;
+    const entry = host.exists(path) ? entryAt(host, path) : undefined;
+    if (entry?.isDirectory()) return depth > 0 ? listFiles(host, path, depth - 1) : [];
+    // With no entry, reading it will say what is wrong.
+    return !entry || entry.isFile() ? [path] : [];
+  });
+}
