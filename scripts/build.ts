@@ -32,7 +32,11 @@ const leaveOutClientTransports: Plugin = {
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 await build({
-  entryPoints: { berth: 'src/main.ts', 'nvml-child': 'src/hardware/devices/nvidia/nvml-child.ts' },
+  entryPoints: {
+    berth: 'src/main.ts',
+    'nvml-child': 'src/hardware/devices/nvidia/nvml-child.ts',
+    'webhook-thread': 'src/coordinator/webhooks/webhook-thread.ts',
+  },
   outdir: 'dist',
   bundle: true,
   platform: 'node',

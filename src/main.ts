@@ -2,8 +2,12 @@ import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import type { AgentFlags } from './agent/command.ts';
-import type { ListenAddress } from './process/probes.ts';
+import { DEFAULT_NAMESPACE } from './api/berth/names.ts';
+import type { AdoptFlags } from './cli/adopt.ts';
 import type { InspectFlags } from './cli/inspect.ts';
+import type { ReleaseFlags } from './cli/release.ts';
+import type { CoordinatorFlags } from './coordinator/command.ts';
+import type { ListenAddress } from './process/probes.ts';
 
 const EXIT_TIMEOUT_MS = 1000;
 
@@ -11,6 +15,16 @@ const EXIT_TIMEOUT_MS = 1000;
 process.env.UV_THREADPOOL_SIZE ??= '24';
 
 const hostRoot = new Option('--host-root <dir>', "where the machine's /sys, /proc and /dev are").default('/');
+const kubeconfig = new Option(
+  '--kubeconfig <file>',
+  "default: $KUBECONFIG, the pod's service account, or ~/.kube/config",
+);
+const namespace = new Option('-n, --namespace <name>', 'where Berth is installed')
+  .env('POD_NAMESPACE')
+  .default(DEFAULT_NAMESPACE);
+const logLevel = new Option('--log-level <level>', 'least level to log')
+  .choices(['debug', 'info', 'warn', 'error'])
+  .default('info');
 const program = new Command('berth').description(manifest.description).version(manifest.version);
 
 // Each command loads its own code, so that none pays for another's.
@@ -33,23 +47,68 @@ program
   .option('--standalone', 'run with default settings and no coordinator')
   .addOption(hostRoot)
   .addOption(new Option('--node-name <name>', 'the Node to label (default: the host name)').env('NODE_NAME'))
-  .option('--kubeconfig <file>', "default: $KUBECONFIG, the pod's service account, or ~/.kube/config")
-  .addOption(
-    new Option('--listen <[host]:port>', 'address of /metrics, /healthz and /readyz')
-      .argParser(parseAddress)
-      .default({ host: '127.0.0.1', port: 9440 }, '127.0.0.1:9440'),
-  )
-  .addOption(
-    new Option('--log-level <level>', 'least level to log')
-      .choices(['debug', 'info', 'warn', 'error'])
-      .default('info'),
-  )
+  .addOption(kubeconfig)
+  .addOption(listenOption(9440))
+  .addOption(logLevel)
   .action(async (flags: AgentFlags) => {
     // The agent mostly idles, and the optimising compilers would cost it 7 MiB.
     setFlagsFromString('--no-turbofan --no-maglev');
     const { agentCommand } = await import('./agent/command.ts');
     await agentCommand(flags, manifest.version);
   });
+
+program
+  .command('coordinator')
+  .description("reconcile Berth's kinds and serve its webhooks; replicas elect a leader")
+  .addOption(namespace)
+  .addOption(kubeconfig)
+  .addOption(listenOption(9441))
+  .addOption(
+    new Option('--webhook-listen <[host]:port>', 'address of the webhooks')
+      .argParser(parseAddress)
+      .default({ port: 9443 }, ':9443'),
+  )
+  .addOption(logLevel)
+  .action(async (flags: CoordinatorFlags) => {
+    const { coordinatorCommand } = await import('./coordinator/command.ts');
+    await coordinatorCommand(flags, manifest.version);
+  });
+
+program
+  .command('adopt <module>')
+  .description("take over a module's CRDs from the tool that it replaces, if that changes no Node")
+  .option('--dry-run', 'only say what would change; works while the other tool runs')
+  .option('--force', 'adopt without asking the agents what would change')
+  .option('--shared', 'also take the CRDs that other tools install too')
+  .option('--timeout <seconds>', 'how long to wait for the coordinator and the agents', parseSeconds, 60)
+  .addOption(namespace)
+  .addOption(kubeconfig)
+  .action(async (module: string, flags: AdoptFlags) => {
+    const { adoptCommand } = await import('./cli/adopt.ts');
+    await adoptCommand(module, flags, console.log);
+  });
+
+program
+  .command('release [module]')
+  .description("give up a module's CRDs, leaving every object and label in place")
+  .option('--all', 'release every module, as before an uninstall')
+  .addOption(namespace)
+  .addOption(kubeconfig)
+  .action(async (module: string | undefined, flags: ReleaseFlags) => {
+    const { releaseCommand } = await import('./cli/release.ts');
+    await releaseCommand(module, flags, console.log);
+  });
+
+function listenOption(port: number): Option {
+  return new Option('--listen <[host]:port>', 'address of /metrics, /healthz and /readyz')
+    .argParser(parseAddress)
+    .default({ host: '127.0.0.1', port }, `127.0.0.1:${port}`);
+}
+
+function parseSeconds(text: string): number {
+  if (!/^\d+s?$/.test(text)) throw new InvalidArgumentError('Give a whole number of seconds.');
+  return Number.parseInt(text);
+}
 
 function parseAddress(text: string): ListenAddress {
   const { ipv6, host, port } = /^(?:\[(?<ipv6>.+)\]|(?<host>[^:]*)):(?<port>\d+)$/.exec(text)?.groups ?? {};

@@ -14,3 +14,12 @@ export function digestOf(value: unknown): string {
 export function audienceOf(nodeName: string): string {
   return `node-${digestOf(nodeName)}`;
 }
+
+const specDigests = new WeakMap<object, string>();
+
+/** For objects that are never changed in place, as those in a cache are not. */
+export function specDigest({ spec }: { spec: object }): string {
+  const digest = specDigests.get(spec) ?? digestOf(spec);
+  specDigests.set(spec, digest);
+  return digest;
+}

@@ -6,6 +6,7 @@ import {
   NODE_RESOURCE_TOPOLOGIES,
 } from '../api/kinds.ts';
 import { nodeFeatureDiscovery } from '../api/nfd/discovery.ts';
+import { OPERATOR_FINALIZER } from '../api/nfd/names.ts';
 import { nodeFeature } from '../api/nfd/node-feature.ts';
 import { nodeFeatureGroup, nodeFeatureRule } from '../api/nfd/rules.ts';
 import { nodeResourceTopology, nodeResourceTopologyV1alpha1 } from '../api/nfd/topology.ts';
@@ -45,7 +46,7 @@ export const features: Module = {
         allow([...READ, 'patch'], kind),
         allow(['patch'], kind, { subresource: 'status' }),
       ]),
-      allow([...READ, 'delete'], NODE_RESOURCE_TOPOLOGIES),
+      allow(['delete'], NODE_RESOURCE_TOPOLOGIES),
       allow(READ, NAMESPACES),
     ],
     agent: [
@@ -54,6 +55,7 @@ export const features: Module = {
     ],
   },
   validatedKinds: [NODE_FEATURE_RULES, NODE_FEATURE_GROUPS, ...NODE_FEATURE_DISCOVERIES],
+  finalizers: new Map(NODE_FEATURE_DISCOVERIES.map((kind) => [kind, OPERATOR_FINALIZER])),
   replaces: {
     name: 'Node Feature Discovery',
     programs:

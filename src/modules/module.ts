@@ -17,6 +17,8 @@ export interface Module {
   ownNamespaceRights?: readonly PolicyRule[];
   /** Each kind is validated when it is created and when its spec changes. */
   validatedKinds?: readonly KindName[];
+  /** The finalizers that only it would remove, so that releasing it has to. */
+  finalizers?: ReadonlyMap<KindName, string>;
   /** The tool that it replaces, which must not run at the same time. */
   replaces?: {
     name: string;

@@ -12,11 +12,14 @@ export const WEBHOOK_CONFIGURATION = 'berth';
 export const LEASE = 'berth-coordinator';
 export const CERTIFICATE_SECRET = 'berth-webhook-tls';
 
-/** On a CRD, this label makes it Berth's. Its value is the module. */
+/** On the settings: the module that `berth adopt` is trying out. */
+export const TRIAL = 'berth.dev/trial';
+
+/** On a CRD, this label makes it Berth's. Its value, there and on a NodePolicy, is the module. */
 export const OWNER_LABEL = 'berth.dev/module';
 /** On a CRD that was Berth's: the UID of the settings of the install that gave it up. */
 export const RELEASED_BY = 'berth.dev/released-by';
-/** On a CRD or a NodePolicy: a hash of its spec. */
+/** On a CRD: a hash of its spec. */
 export const DIGEST = 'berth.dev/digest';
 
 /** On a NodePolicy: `all`, or one node's `audienceOf`. */

@@ -18,6 +18,10 @@ export const nodeInventory = z
       groups: z
         .record(z.string(), z.boolean())
         .describe('Whether the node is in each NodeFeatureGroup. One that cannot be decided is left out.'),
+      wouldChange: z
+        .array(z.string())
+        .optional()
+        .describe('During a trial, what adopting would do to the Node.'),
       problems: z.array(z.object({ source: z.string(), message: z.string() })),
     }),
   })

@@ -19,6 +19,7 @@ export const publishing = z.object({
 });
 
 const featureSettings = z.object({
+  trial: z.boolean().optional().describe('Agents only report what they would change.'),
   publishing,
   taintKeys: strings.describe('The taints that agents may write, besides those of the feature domain.'),
   instance: z.string().optional().describe("Prefixes the names of the Node's tracking annotations."),

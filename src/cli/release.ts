@@ -1,0 +1,85 @@
+import { POLICY_INDEX, WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
+import type { KindName } from '../api/crd.ts';
+import { NODE_POLICIES } from '../api/kinds.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { unlessNotFound } from '../kube/errors.ts';
+import { removeFinalizer } from '../kube/finalizers.ts';
+import { nameOf, qualifiedName, unchangedSince } from '../kube/objects.ts';
+import { VALIDATING_WEBHOOKS } from '../kube/resources.ts';
+import type { ValidatingWebhookConfiguration } from '../kube/types.ts';
+import { kindsOf, webhookName } from '../modules/manifests.ts';
+import type { Module } from '../modules/module.ts';
+import { disclaim, ownershipOf } from '../modules/ownership.ts';
+import {
+  type ClusterFlags,
+  moduleNamed,
+  readCrd,
+  readIndex,
+  readSettings,
+  retryOnConflict,
+  type Say,
+  SWITCHABLE_MODULES,
+  withClient,
+} from './cluster.ts';
+
+export interface ReleaseFlags extends ClusterFlags {
+  all?: boolean;
+}
+
+export async function releaseCommand(name: string | undefined, flags: ReleaseFlags, say: Say): Promise<void> {
+  if ((name === undefined) !== Boolean(flags.all)) throw new Error('name one module, or give --all');
+  const modules = name === undefined ? SWITCHABLE_MODULES : [moduleNamed(name)];
+  await withClient(flags, async (client) => {
+    // With the install already deleted, any later one may take the CRDs again.
+    const install = (await readSettings(client, flags.namespace))?.metadata?.uid;
+    if (!install && (await readWebhooks(client))) {
+      throw new Error(`Berth is not installed in ${flags.namespace}; name its namespace with --namespace`);
+    }
+    for (const module of modules) {
+      if (module.kinds.length > 0) await release(client, module, install ?? 'none', say);
+      else if (name)
+        say(`The ${name} module owns no CRD. The chart's value ${name}.enabled switches it off.`);
+    }
+  });
+}
+
+/** The CRDs go first, so that a coordinator that is running undoes none of the rest. Each step can be repeated. */
+async function release(client: KubeClient, module: Module, install: string, say: Say): Promise<void> {
+  for (const kind of kindsOf(module)) {
+    await retryOnConflict(async () => {
+      const crd = await readCrd(client, kind);
+      if (!crd || ownershipOf(crd, install) !== 'ours') return;
+      await removeFinalizers(client, module, kind.name, say);
+      await disclaim(client, crd, install);
+      say(`Released ${nameOf(crd)}. Its objects stay.`);
+    });
+  }
+
+  await retryOnConflict(async () => {
+    const stored = await readWebhooks(client);
+    const webhooks = stored?.webhooks?.filter(({ name }) => name !== webhookName(module));
+    if (webhooks?.length !== stored?.webhooks?.length)
+      await client.replace(VALIDATING_WEBHOOKS, { ...stored, webhooks });
+  });
+
+  await retryOnConflict(async () => {
+    const index = await readIndex(client);
+    if (!index?.spec.index || !(module.name in index.spec.index)) return;
+    const body = { metadata: unchangedSince(index), spec: { index: { [module.name]: null } } };
+    await client.patch(NODE_POLICIES, { name: POLICY_INDEX }, { type: 'merge', body });
+  });
+  say(`The ${module.name} module is inactive. Nodes keep what it gave them.`);
+}
+
+async function removeFinalizers(client: KubeClient, module: Module, kind: KindName, say: Say): Promise<void> {
+  const finalizer = module.finalizers?.get(kind);
+  if (!finalizer) return;
+  for (const object of (await client.list(kind)).items) {
+    if (await removeFinalizer(client, kind, object, finalizer))
+      say(`Removed ${finalizer} from ${qualifiedName(object)}.`);
+  }
+}
+
+function readWebhooks(client: KubeClient): Promise<ValidatingWebhookConfiguration | undefined> {
+  return client.get(VALIDATING_WEBHOOKS, { name: WEBHOOK_CONFIGURATION }).catch(unlessNotFound);
+}

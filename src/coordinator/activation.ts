@@ -1,0 +1,21 @@
+import type { KindName } from '../api/crd.ts';
+import type { ConfigMap } from '../kube/types.ts';
+import type { Install } from '../modules/settings.ts';
+import type { WantedPolicies } from './policies/wanted.ts';
+import type { Runner } from './runner.ts';
+
+/** What a module's reconcilers are started with. They are stopped and started anew when any of it changes. */
+export interface Activation {
+  runner: Runner;
+  install: Install;
+  /** The object on which to warn about the settings. */
+  settingsObject: ConfigMap;
+  /** The module's kinds that it may use. */
+  kinds: readonly KindName[];
+  /** Another tool still owns the module. It may tell the agents what to try, and must write nothing else. */
+  trial: boolean;
+  policies: WantedPolicies;
+}
+
+/** Sets up caches and reconcilers on the runner, and declares the module's policies once it knows them. */
+export type StartModule = (activation: Activation) => void;

@@ -1,0 +1,84 @@
+import { DIGEST } from '../api/berth/names.ts';
+import { crdName, type KindDefinition, type KindName } from '../api/crd.ts';
+import type { WatchCache } from '../kube/cache.ts';
+import { unchangedSince } from '../kube/objects.ts';
+import { CRDS } from '../kube/resources.ts';
+import type { CustomResourceDefinition } from '../kube/types.ts';
+import { crdOf, kindsOf } from '../modules/manifests.ts';
+import type { Module } from '../modules/module.ts';
+import { claim, type Ownership, ownershipOf } from '../modules/ownership.ts';
+import type { Runner } from './runner.ts';
+
+/** The CRDs of one module. */
+export class ModuleCrds {
+  readonly #runner: Runner;
+  readonly #module: Module;
+  readonly #caches = new Map<string, WatchCache<CustomResourceDefinition>>();
+
+  constructor(runner: Runner, module: Module, onChange: () => void) {
+    this.#runner = runner;
+    this.#module = module;
+    for (const kind of kindsOf(module)) {
+      const cache = runner.watchOne(CRDS, crdName(kind.name));
+      cache.onChange(onChange);
+      this.#caches.set(crdName(kind.name), cache);
+    }
+  }
+
+  /** The names of those that the module cannot do without, and that have this ownership. */
+  essential(ownership: Ownership, install: string): string[] {
+    return this.#module.kinds
+      .filter(({ name }) => ownershipOf(this.#stored(name), install) === ownership)
+      .map(({ name }) => crdName(name));
+  }
+
+  /** The kinds whose objects can be read now, whoever owns them. */
+  served(): KindName[] {
+    return kindsOf(this.#module)
+      .map(({ name }) => name)
+      .filter((name) => {
+        const { metadata, spec, status } = this.#stored(name) ?? {};
+        return (
+          !metadata?.deletionTimestamp &&
+          spec?.versions.some(({ name: version, served }) => served && version === name.version) &&
+          status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True')
+        );
+      });
+  }
+
+  owns(kind: KindName, install: string): boolean {
+    return ownershipOf(this.#stored(kind), install) === 'ours';
+  }
+
+  /** Creates or upgrades each that is not another tool's. One that fails does not hold up the rest. */
+  async converge(install: string): Promise<void> {
+    const results = await Promise.allSettled(
+      kindsOf(this.#module).map((kind) => this.#converge(kind, install)),
+    );
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  async #converge(kind: KindDefinition, install: string): Promise<void> {
+    const { client, log } = this.#runner;
+    let stored = this.#stored(kind.name);
+    const ownership = ownershipOf(stored, install);
+    if (ownership === 'foreign' || stored?.metadata?.deletionTimestamp) return;
+    if (stored && ownership === 'unclaimed') stored = await claim(client, stored, this.#module);
+
+    const wanted = crdOf(this.#module, kind);
+    if (stored?.metadata?.annotations?.[DIGEST] === wanted.metadata?.annotations?.[DIGEST]) return;
+    const name = crdName(kind.name);
+    // Unforced, an apply conflicts with a CRD that another tool has just made. Unlike a create, RBAC can limit it by name.
+    const body = { ...wanted, metadata: { ...wanted.metadata, ...(stored && unchangedSince(stored)) } };
+    await client.patch(
+      CRDS,
+      { name },
+      { type: 'apply', body, fieldManager: 'berth', force: stored !== undefined },
+    );
+    log.info({ crd: name }, stored ? 'upgraded a CRD' : 'created a CRD');
+  }
+
+  #stored(kind: KindName): CustomResourceDefinition | undefined {
+    return this.#caches.get(crdName(kind))?.get(crdName(kind));
+  }
+}

@@ -1,0 +1,139 @@
+import { SETTINGS } from '../api/berth/names.ts';
+import { crdName, type KindName } from '../api/crd.ts';
+import { digestOf } from '../api/digest.ts';
+import type { WatchCache } from '../kube/cache.ts';
+import { CONFIG_MAPS } from '../kube/resources.ts';
+import type { ConfigMap } from '../kube/types.ts';
+import { core } from '../modules/core.ts';
+import { MODULES } from '../modules/index.ts';
+import type { Module, ModuleName } from '../modules/module.ts';
+import { describeRivals, findRivals } from '../modules/rivals.ts';
+import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
+import type { StartModule } from './activation.ts';
+import { ModuleCrds } from './crds.ts';
+import { startFeatures } from './features/index.ts';
+import { publishPolicies } from './policies/publisher.ts';
+import { WantedPolicies } from './policies/wanted.ts';
+import { type Enqueue, Runner } from './runner.ts';
+
+const STARTERS: Readonly<Record<ModuleName, StartModule>> = {
+  devices: ({ policies }) => policies.declare('devices', {}),
+  features: startFeatures,
+};
+
+const RIVAL_RECHECK_MS = 30_000;
+
+type State =
+  | { is: 'active' | 'on-trial'; kinds: readonly KindName[] }
+  | { is: 'inactive'; reason: string }
+  | { is: 'off' | 'starting' };
+
+/** Decides which modules are active, and runs their reconcilers for as long as they are. */
+export class Modules {
+  readonly #runner: Runner;
+  readonly #namespace: string;
+  readonly #onChange: () => void;
+  readonly #settings: WatchCache<ConfigMap>;
+  readonly #crds = new Map<Module, ModuleCrds>();
+  readonly #states = new Map<Module, { state: State; digest: string; runner?: Runner }>();
+  readonly #policies = new WantedPolicies();
+  readonly #enqueue: Enqueue;
+
+  constructor(runner: Runner, namespace: string, onChange: () => void) {
+    this.#runner = runner;
+    this.#namespace = namespace;
+    this.#onChange = onChange;
+    this.#enqueue = runner.control('modules', (name) => this.#reconcile(name), MODULES.length);
+    this.#settings = runner.watchOne(CONFIG_MAPS, SETTINGS.configMap, namespace);
+    this.#settings.onChange(() => this.#enqueueAll());
+    for (const module of MODULES) {
+      this.#crds.set(module, new ModuleCrds(runner, module, () => this.#enqueue(module.name)));
+    }
+    this.#enqueueAll();
+  }
+
+  /** Undefined until it is known, and while its CRDs are on their way. */
+  isActive(module: Module): boolean | undefined {
+    const is = this.#states.get(module)?.state.is ?? 'starting';
+    return is === 'starting' ? undefined : is === 'active';
+  }
+
+  async stop(): Promise<void> {
+    for (const { runner } of this.#states.values()) await runner?.stop();
+  }
+
+  #enqueueAll(): void {
+    for (const { name } of MODULES) this.#enqueue(name);
+  }
+
+  async #reconcile(name: string): Promise<void> {
+    const [module, crds] = [...this.#crds].find(([each]) => each.name === name) ?? [];
+    if (!module || !crds) return;
+    const settingsObject = this.#settings.get(SETTINGS.configMap);
+    // Without its settings Berth carries on as it was: defaults could undo what an admin chose.
+    if (!settingsObject) throw new Error(`there is no ConfigMap ${this.#namespace}/${SETTINGS.configMap}`);
+    const install = readInstall(settingsObject);
+
+    const state = await this.#judge(module, crds, install);
+    await this.#enter(module, state, install, settingsObject);
+    if (state.is === 'active' || state.is === 'starting') await crds.converge(install.uid);
+  }
+
+  async #judge(module: Module, crds: ModuleCrds, install: Install): Promise<State> {
+    if (!isEnabled(module, install)) return { is: 'off' };
+    const obstacle = await this.#obstacle(module, crds, install);
+    if (obstacle && install.onTrial === module.name) return { is: 'on-trial', kinds: crds.served() };
+    if (obstacle) return { is: 'inactive', reason: `${obstacle}; see \`berth adopt ${module.name}\`` };
+
+    const kinds = crds.served().filter((kind) => crds.owns(kind, install.uid));
+    const ready =
+      module.kinds.every(({ name }) => kinds.includes(name)) && (module === core || this.isActive(core));
+    return ready ? { is: 'active', kinds } : { is: 'starting' };
+  }
+
+  async #obstacle(module: Module, crds: ModuleCrds, { uid }: Install): Promise<string | undefined> {
+    const foreign = crds.essential('foreign', uid);
+    if (foreign.length > 0) return `Berth does not own ${foreign.join(', ')}`;
+    // A tool can run without its CRDs. Listing every workload is dear, so it is done only before the first claim.
+    if (crds.essential('ours', uid).length > 0) return undefined;
+    const rivals = await findRivals(this.#runner.client, module, this.#runner.signal);
+    if (rivals.length === 0) return undefined;
+    this.#enqueue(module.name, RIVAL_RECHECK_MS);
+    return `${module.replaces?.name} is running as ${describeRivals(rivals)}`;
+  }
+
+  async #enter(module: Module, state: State, install: Install, settingsObject: ConfigMap): Promise<void> {
+    const { name } = module;
+    const kinds = 'kinds' in state ? state.kinds.map(crdName) : undefined;
+    const digest = digestOf([{ ...state, kinds }, name === 'core' ? null : install.settings[name]]);
+    const before = this.#states.get(module);
+    if (digest === before?.digest) return;
+    await before?.runner?.stop();
+    if (name !== 'core') this.#policies.suspend(name);
+
+    let runner: Runner | undefined;
+    if ('kinds' in state) {
+      const { client, log, metrics, signal } = this.#runner;
+      runner = new Runner({ client, metrics, log: log.child({ module: name }) }, signal);
+      const [policies, trial] = [this.#policies, state.is === 'on-trial'];
+      if (name === 'core') publishPolicies(runner, policies);
+      else STARTERS[name]({ runner, install, settingsObject, kinds: state.kinds, trial, policies });
+      runner.start();
+    } else if (state.is !== 'starting' && name !== 'core') {
+      this.#policies.declare(name, undefined);
+    }
+    this.#states.set(module, { state, digest, runner });
+    this.#report(module, state, settingsObject);
+    this.#onChange();
+    if (module === core) this.#enqueueAll();
+  }
+
+  #report({ name: module }: Module, state: State, settingsObject: ConfigMap): void {
+    const { log, metrics } = this.#runner;
+    if (state.is === 'off') metrics.moduleActive.remove({ module });
+    else metrics.moduleActive.set({ module }, Number(state.is === 'active'));
+    if (state.is !== 'inactive') return log.info({ module, state: state.is }, 'a module has a new state');
+    log.warn({ module, reason: state.reason }, 'a module is inactive');
+    this.#runner.warn(settingsObject, 'ModuleInactive', `The ${module} module is inactive: ${state.reason}`);
+  }
+}

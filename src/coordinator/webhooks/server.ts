@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { extname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Worker } from 'node:worker_threads';
+import { CERTIFICATE_SECRET, SETTINGS } from '../../api/berth/names.ts';
+import type { Settings } from '../../api/berth/settings.ts';
+import { CONFIG_MAPS, SECRETS } from '../../kube/resources.ts';
+import { readInstall } from '../../modules/settings.ts';
+import type { Check, ListenAddress } from '../../process/probes.ts';
+import type { Runner } from '../runner.ts';
+import { type KeyPair, serviceHost, validity } from './certificate.ts';
+import { readKeyring } from './keyring.ts';
+
+export type ToThread = { serve: KeyPair; until: number } | { settings: Settings } | { drain: true };
+export type FromThread =
+  | { listening: AddressInfo }
+  | { servingUntil: number }
+  | { reviewed: { module: string; allowed: boolean; seconds: number } };
+
+// The thread lies beside this code, both as source and in the bundle.
+const THREAD = new URL(`./webhook-thread${extname(import.meta.url)}`, import.meta.url);
+// Calls keep coming until every API server and node has heard that this pod is going.
+const DRAIN_MS = 2000;
+
+/** This replica's webhook server, which serves whatever certificate the Secret holds. */
+export class WebhookServer {
+  readonly #runner: Runner;
+  readonly #thread: Worker;
+  #listening = false;
+  #servingUntil: number | undefined;
+
+  /** Rejects if the server cannot start or its thread fails. */
+  readonly failure: Promise<unknown>;
+
+  constructor(runner: Runner, namespace: string, listen: ListenAddress) {
+    this.#runner = runner;
+    this.#thread = new Worker(THREAD, { workerData: listen }).on('message', (message: FromThread) =>
+      this.#hear(message),
+    );
+    this.failure = once(this.#thread, 'exit');
+
+    runner.watchOne(SECRETS, CERTIFICATE_SECRET, namespace).onChange(({ after }) => {
+      // Until the leader has replaced a deleted or damaged certificate, the last one is still trusted.
+      const { current } = readKeyring(after);
+      const period = validity(current, serviceHost(namespace));
+      if (period) this.#tell({ serve: current, until: period.to });
+    });
+    runner.watchOne(CONFIG_MAPS, SETTINGS.configMap, namespace).onChange(({ after }) => {
+      if (after) this.#tell({ settings: readInstall(after).settings });
+    });
+  }
+
+  get readiness(): Check {
+    const detail = this.#obstacle();
+    return { name: 'webhooks', passed: detail === undefined, detail };
+  }
+
+  async close(): Promise<void> {
+    this.#tell({ drain: true });
+    if (this.#servingUntil !== undefined) await sleep(DRAIN_MS);
+    await this.#thread.terminate();
+  }
+
+  #obstacle(): string | undefined {
+    if (!this.#listening) return 'not listening yet';
+    if (this.#servingUntil === undefined)
+      return `the Secret ${CERTIFICATE_SECRET} has given no certificate yet`;
+    return Date.now() < this.#servingUntil ? undefined : 'the certificate has expired';
+  }
+
+  #tell(message: ToThread): void {
+    this.#thread.postMessage(message);
+  }
+
+  #hear(message: FromThread): void {
+    const { log, metrics } = this.#runner;
+    if ('listening' in message) {
+      this.#listening = true;
+      log.info({ webhookAddress: message.listening }, 'listening for reviews');
+    } else if ('servingUntil' in message) {
+      this.#servingUntil = message.servingUntil;
+      metrics.certificateExpiry.set(message.servingUntil / 1000);
+    } else {
+      const { module, allowed, seconds } = message.reviewed;
+      metrics.reviewSeconds.observe({ module, result: allowed ? 'allowed' : 'refused' }, seconds);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+// The webhook server. It has a thread of its own, so that no review waits for the leader's work.
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { settings as settingsSchema } from '../../api/berth/settings.ts';
+import type { ListenAddress } from '../../process/probes.ts';
+import { review, VALIDATORS } from './review.ts';
+import type { FromThread, ToThread } from './server.ts';
+
+// An update carries the object twice, and the API server takes none above 3 MiB.
+const MAX_BODY_BYTES = 7 * 2 ** 20;
+// Longer than the API server keeps an idle connection, so that no call meets one that is closing.
+const KEEP_ALIVE_MS = 120_000;
+
+const parent = parentPort as MessagePort;
+const tell = (message: FromThread): void => parent.postMessage(message);
+let settings = settingsSchema.parse({});
+let draining = false;
+
+const server = createServer(
+  { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: 30_000 },
+  (request, response) => {
+    if (draining) response.setHeader('connection', 'close');
+    answer(request, response).catch((error: Error) => response.writeHead(400).end(`${error.message}\n`));
+  },
+);
+
+async function answer(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
+  const module = /^\/validate\/(\w+)/.exec(request.url ?? '')?.[1] ?? '';
+  const validate = VALIDATORS.get(module);
+  if (!validate || request.method !== 'POST') return response.writeHead(404).end();
+  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
+    return response
+      .writeHead(413, { connection: 'close' })
+      .end(`A review must state a length of at most ${MAX_BODY_BYTES} bytes.\n`);
+  }
+  const body = await text(request);
+  const startedAt = performance.now();
+  const { allowed, answer: reply } = review(body, validate, settings);
+  response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
+  return tell({ reviewed: { module, allowed, seconds: (performance.now() - startedAt) / 1000 } });
+}
+
+parent.on('message', (message: ToThread) => {
+  if ('settings' in message) settings = message.settings;
+  else if ('drain' in message) draining = true;
+  else {
+    server.setSecureContext({ ...message.serve, minVersion: 'TLSv1.2' });
+    tell({ servingUntil: message.until });
+  }
+});
+server.listen(workerData as ListenAddress, () => tell({ listening: server.address() as AddressInfo }));

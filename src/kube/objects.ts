@@ -1,0 +1,41 @@
+import type { Change } from './store.ts';
+import type { KubeObject, ObjectMeta } from './types.ts';
+
+type OwnerReference = NonNullable<ObjectMeta['ownerReferences']>[number];
+
+export function nameOf({ metadata }: KubeObject): string {
+  return metadata?.name ?? '';
+}
+
+/** `namespace/name`, or the name alone for a cluster-scoped object. */
+export function qualifiedName(object: KubeObject): string {
+  const namespace = object.metadata?.namespace;
+  return namespace ? `${namespace}/${nameOf(object)}` : nameOf(object);
+}
+
+export function parseQualifiedName(key: string): { name: string; namespace?: string } {
+  const [first = '', second] = key.split('/');
+  return second === undefined ? { name: first } : { namespace: first, name: second };
+}
+
+/** The object that a change is about, as it was last seen. */
+export function subjectOf<T extends KubeObject>({ before, after }: Change<T>): T {
+  return (after ?? before) as T;
+}
+
+/** The keys of a merge patch that make it fail if the object has changed since it was read. */
+export function unchangedSince({ metadata }: KubeObject): { uid?: string; resourceVersion?: string } {
+  return { uid: metadata?.uid, resourceVersion: metadata?.resourceVersion };
+}
+
+export function isReady({
+  status,
+}: {
+  status?: { conditions?: { type: string; status: string }[] };
+}): boolean {
+  return status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+}
+
+export function ownedBy({ apiVersion = '', kind = '', metadata = {} }: KubeObject): OwnerReference {
+  return { apiVersion, kind, name: metadata.name ?? '', uid: metadata.uid ?? '' };
+}

@@ -1,0 +1,47 @@
+import { OWNER_LABEL, RELEASED_BY } from '../api/berth/names.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { unchangedSince, nameOf } from '../kube/objects.ts';
+import { CRDS } from '../kube/resources.ts';
+import type { CustomResourceDefinition } from '../kube/types.ts';
+import type { Module } from './module.ts';
+
+/** A CRD is `unclaimed` if it is missing, or if an earlier install of Berth left it behind. */
+export type Ownership = 'ours' | 'unclaimed' | 'foreign';
+
+/** `install` is the UID of the settings, which a new install does not share with the last. */
+export function ownershipOf(crd: CustomResourceDefinition | undefined, install: string): Ownership {
+  if (!crd) return 'unclaimed';
+  const { labels = {}, annotations = {} } = crd.metadata ?? {};
+  if (labels[OWNER_LABEL]) return 'ours';
+  return (annotations[RELEASED_BY] ?? install) === install ? 'foreign' : 'unclaimed';
+}
+
+export function claim(
+  client: KubeClient,
+  crd: CustomResourceDefinition,
+  module: Module,
+): Promise<CustomResourceDefinition> {
+  return mark(client, crd, module.name, null);
+}
+
+export function disclaim(
+  client: KubeClient,
+  crd: CustomResourceDefinition,
+  install: string,
+): Promise<CustomResourceDefinition> {
+  return mark(client, crd, null, install);
+}
+
+function mark(
+  client: KubeClient,
+  crd: CustomResourceDefinition,
+  owner: string | null,
+  releasedBy: string | null,
+): Promise<CustomResourceDefinition> {
+  const metadata = {
+    ...unchangedSince(crd),
+    labels: { [OWNER_LABEL]: owner },
+    annotations: { [RELEASED_BY]: releasedBy },
+  };
+  return client.patch(CRDS, { name: nameOf(crd) }, { type: 'merge', body: { metadata } });
+}
