@@ -1,13 +1,16 @@
 import type { Logger } from 'pino';
 import type { Host } from '../hardware/host.ts';
 import { HardwareMonitor } from '../hardware/monitor.ts';
+import type { Summary } from '../hardware/summary.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type ListenAddress, serveProbes } from '../process/probes.ts';
 import { liveness, readiness } from './checks.ts';
 import { logChanges } from './hardware-log.ts';
 import { Plugins } from './kubelet/plugins.ts';
-import { Labeler } from './labeler.ts';
 import { Metrics } from './metrics.ts';
+import { PolicyFeed, type PolicySource } from './policy/feed.ts';
+import { STANDALONE } from './policy/set.ts';
+import { Reporter } from './reporter.ts';
 import type { AgentState } from './state.ts';
 
 const TICK_MS = 1000;
@@ -15,49 +18,59 @@ const TICK_MS = 1000;
 export interface AgentOptions {
   host: Host;
   nodeName: string;
-  /** Without one, devices are served and the Node is not labelled. */
+  /** A standalone agent can do without: devices are then served, and the Node is not labelled. */
   client: KubeClient | undefined;
+  standalone: boolean;
   listen: ListenAddress;
   log: Logger;
 }
 
-/** Runs until the signal aborts. Hardware leads and the rest follows; nothing waits for the API server. */
-export async function runAgent(
-  { host, nodeName, client, listen, log }: AgentOptions,
-  signal: AbortSignal,
-): Promise<void> {
+/** Runs until the signal aborts. Hardware and policy lead and the rest follows; serving never waits for a write. */
+export async function runAgent(options: AgentOptions, signal: AbortSignal): Promise<void> {
+  const { host, nodeName, client, standalone, listen, log } = options;
   const metrics = new Metrics();
   const plugins = new Plugins({ host, log, metrics }, signal);
-  const labeler = client && new Labeler({ client, nodeName, log, metrics }, signal);
-  const monitor = new HardwareMonitor(host, { resident: true, onChange: () => follow() });
+  const reporter = client && new Reporter({ ...options, client, metrics }, signal);
+  const monitor = new HardwareMonitor(host, { resident: true, nodeName, onChange: follow });
+  const policy: PolicySource =
+    standalone || !client
+      ? { current: STANDALONE, serving: STANDALONE.index }
+      : new PolicyFeed({ host, client, nodeName, log, onChange: applyPolicy });
+  let hardware: Summary = monitor.summary;
 
-  let hardware = monitor.summary;
-  const follow = (): void => {
+  function applyPolicy(): void {
+    const { workerConfig, customRules } = policy.current?.index.features ?? {};
+    monitor.configure({ workerConfig, customRules });
+    follow();
+  }
+
+  function follow(): void {
     if (signal.aborted) return;
-    const before = hardware;
-    hardware = monitor.summary;
-    plugins.update(hardware.devices);
-    // Waiting for every source makes a new node's labels one write.
-    if (hardware.pending.length === 0) labeler?.update(hardware);
+    const [before, found] = [hardware, monitor.summary];
+    plugins.update(policy.serving?.devices ? found.devices : []);
+    reporter?.update(found, policy.current);
+    hardware = { ...found, problems: [...found.problems, ...(reporter?.problems ?? [])] };
     logChanges(log, before, hardware);
-  };
+  }
+
   const state = (): AgentState => ({
     hardware,
+    hasPolicy: policy.serving !== undefined,
     resources: plugins.statuses,
     kubeletLoopAgeMs: performance.now() - plugins.passedAt,
-    labels: labeler ?? { trouble: 'there is no kubeconfig', conflicts: [] },
+    labels: reporter?.nodeWriter ?? { trouble: 'there is no kubeconfig', conflicts: [] },
   });
-
   const server = await serveProbes(listen, {
     liveness: () => liveness(state()),
     readiness: () => readiness(state()),
     metrics: () => metrics.render(state()),
   });
   log.info({ address: server.address() }, 'serving probes and metrics');
+
   const ticker = setInterval(() => void monitor.tick(), TICK_MS);
   try {
     void monitor.tick();
-    await Promise.all([plugins.run(), labeler?.run()]);
+    await Promise.all([plugins.run(), policy.run?.(signal), reporter?.run()]);
   } finally {
     clearInterval(ticker);
     monitor.close();

@@ -11,7 +11,7 @@ export function liveness({ kubeletLoopAgeMs }: AgentState): Check[] {
 }
 
 /** Ready means that the kubelet has a current list of every resource, from this agent or from another plugin. */
-export function readiness({ hardware, resources, labels }: AgentState): Check[] {
+export function readiness({ hardware, hasPolicy, resources, labels }: AgentState): Check[] {
   const unknown = [...hardware.pending, ...hardware.troubled];
   return [
     {
@@ -19,6 +19,7 @@ export function readiness({ hardware, resources, labels }: AgentState): Check[] 
       passed: unknown.length === 0,
       detail: unknown.length > 0 ? `no answer from ${unknown.join(', ')}` : undefined,
     },
+    { name: 'policy', passed: hasPolicy, detail: hasPolicy ? undefined : 'waiting for the coordinator' },
     ...[...resources].map(([name, status]) => ({
       name,
       passed: status.state !== 'waiting',

@@ -22,13 +22,14 @@ const NODE_NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 const SHUTDOWN_TIMEOUT_MS = 2000;
 
 export async function agentCommand(flags: AgentFlags, version: string): Promise<void> {
-  if (!flags.standalone)
-    throw new Error('this release has no coordinator: start the agent with --standalone');
   // The kubelet's own default is the host name in lower case.
   const nodeName = flags.nodeName ?? hostname().toLowerCase();
   if (!NODE_NAME.test(nodeName)) throw new Error(`${JSON.stringify(nodeName)} is not a valid node name`);
   const host = new Host(flags.hostRoot);
   const config = loadKubeConfig(flags.kubeconfig);
+  const standalone = flags.standalone ?? false;
+  if (!config && !standalone)
+    throw new Error('there is no kubeconfig; give one with --kubeconfig, or use --standalone');
 
   const log = createLog(flags.logLevel, { node: nodeName });
   const client =
@@ -37,7 +38,7 @@ export async function agentCommand(flags: AgentFlags, version: string): Promise<
   if (!client) log.warn('there is no kubeconfig, so the node will not be labelled');
 
   const stopping = stopSignal(log);
-  const running = runAgent({ host, nodeName, client, listen: flags.listen, log }, stopping);
+  const running = runAgent({ host, nodeName, client, standalone, listen: flags.listen, log }, stopping);
   await Promise.race([running, once(stopping, 'abort')]);
   await within(SHUTDOWN_TIMEOUT_MS, running, undefined);
   client?.close();

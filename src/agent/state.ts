@@ -4,6 +4,8 @@ import type { PluginStatus } from './kubelet/plugin.ts';
 /** What the agent says about itself, through its probes and metrics. */
 export interface AgentState {
   hardware: Summary;
+  /** It knows whether to serve devices: from the coordinator, from its last run, or by being standalone. */
+  hasPolicy: boolean;
   resources: ReadonlyMap<string, PluginStatus>;
   /** How long ago the loop that talks to the kubelet last came round. */
   kubeletLoopAgeMs: number;

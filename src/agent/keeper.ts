@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { Alarm } from '../kube/alarm.ts';
+import { isStaleWrite, messageOf } from '../kube/errors.ts';
+
+const RETRY_MS = 5000;
+const IDLE_MS = 600_000;
+const BURST_MS = 150_000;
+
+/** How long each write holds off the next, once a burst has been used up. */
+export const WRITE_COST_MS = {
+  change: 1000,
+  /** A tool that keeps undoing our writes must not draw every agent into flooding the API server. */
+  repair: 5000,
+};
+
+/** The loop that keeps one object as it should be: a pass after each `wake`, paced, and repeated while it fails. */
+export class Keeper {
+  readonly #subject: string;
+  readonly #log: Logger;
+  readonly #signal: AbortSignal;
+  readonly #alarm: Alarm;
+  #failure: string | undefined;
+  #paidUpAt = 0;
+
+  constructor(subject: string, log: Logger, signal: AbortSignal) {
+    this.#subject = subject;
+    this.#log = log;
+    this.#signal = signal;
+    this.#alarm = new Alarm(signal);
+  }
+
+  /** Why the last pass failed. */
+  get failure(): string | undefined {
+    return this.#failure;
+  }
+
+  readonly wake = (): void => this.#alarm.ring();
+
+  charge(costMs: number): void {
+    this.#paidUpAt = Math.max(this.#paidUpAt, performance.now()) + costMs;
+  }
+
+  async run(pass: () => Promise<void>, onFailureChange: () => void = () => {}): Promise<void> {
+    while (!this.#signal.aborted) {
+      let again = false;
+      try {
+        await pass();
+        this.#setFailure(undefined, onFailureChange);
+      } catch (error) {
+        again = true;
+        // After a conflict the watch brings the newer object, and with it the next attempt.
+        if (!isStaleWrite(error) && !this.#signal.aborted)
+          this.#setFailure(messageOf(error), onFailureChange);
+      }
+      const pauseMs = this.#paidUpAt - performance.now() - BURST_MS;
+      if (pauseMs > 0) await sleep(pauseMs, undefined, { signal: this.#signal }).catch(() => {});
+      await this.#alarm.sleep(again ? RETRY_MS : IDLE_MS);
+    }
+  }
+
+  #setFailure(failure: string | undefined, onChange: () => void): void {
+    if (failure === this.#failure) return;
+    if (failure) this.#log.warn({ object: this.#subject, reason: failure }, 'cannot write');
+    this.#failure = failure;
+    onChange();
+  }
+}

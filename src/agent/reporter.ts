@@ -1,0 +1,62 @@
+import type { Logger } from 'pino';
+import type { Problem } from '../hardware/findings.ts';
+import type { Summary } from '../hardware/summary.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { Decider, type Decision } from './decision.ts';
+import { InventoryWriter, takeInventory } from './inventory.ts';
+import type { Metrics } from './metrics.ts';
+import { NodeWriter } from './node/writer.ts';
+import type { PolicySet } from './policy/set.ts';
+
+export interface ReporterDeps {
+  client: KubeClient;
+  nodeName: string;
+  log: Logger;
+  metrics: Metrics;
+  /** With no coordinator, there are no kinds of Berth's to write. */
+  standalone: boolean;
+}
+
+/** Tells the API server about this node: its Node and its NodeInventory, each in a loop of its own. */
+export class Reporter {
+  readonly nodeWriter: NodeWriter;
+  readonly #decider: Decider;
+  readonly #inventory: InventoryWriter | undefined;
+  #known: { hardware: Summary; decision: Decision } | undefined;
+
+  constructor(deps: ReporterDeps, signal: AbortSignal) {
+    this.#decider = new Decider(deps.nodeName);
+    this.nodeWriter = new NodeWriter({ ...deps, onChange: () => this.#updateInventory() }, signal);
+    this.#inventory = deps.standalone ? undefined : new InventoryWriter(deps, signal);
+  }
+
+  /** Those of the rules. */
+  get problems(): readonly Problem[] {
+    return this.#known?.decision.problems ?? [];
+  }
+
+  update(hardware: Summary, policy: PolicySet | undefined): void {
+    // Waiting for every source makes a new node's labels one write, and a restart none.
+    const whole = policy && hardware.pending.length === 0;
+    this.#known = whole ? { hardware, decision: this.#decider.decide(hardware, policy) } : undefined;
+    this.nodeWriter.update(this.#known?.decision.wanted);
+    this.#updateInventory();
+  }
+
+  async run(): Promise<void> {
+    await Promise.all([this.nodeWriter.run(), this.#inventory?.run()]);
+  }
+
+  #updateInventory(): void {
+    const { node, failure, conflicts } = this.nodeWriter;
+    if (!node || !this.#known) return this.#inventory?.update(undefined);
+    const { hardware, decision } = this.#known;
+    const problems = [
+      ...(failure ? [{ source: 'node', message: `cannot be written: ${failure}` }] : []),
+      ...decision.problems,
+      ...hardware.problems,
+      ...conflicts.map((key) => ({ source: 'node', message: `someone else set the ${key}` })),
+    ];
+    this.#inventory?.update(takeInventory(node, hardware, decision, problems));
+  }
+}
