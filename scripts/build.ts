@@ -1,5 +1,6 @@
-// Makes dist/, which is the whole program: the bundle, the NVML child, the protocols and koffi.
+// Makes dist/, which is the whole program: the bundles, the protocols and koffi.
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 
 // client-node's entry point loads every generated API class, which would double the agent's memory.
@@ -29,31 +30,54 @@ const leaveOutClientTransports: Plugin = {
   },
 };
 
+// V8 keeps the text of every file that it loads, so each command that main.ts imports is a bundle of its own.
+const commands: Record<string, string> = {};
+const setCommandsApart: Plugin = {
+  name: 'set-commands-apart',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\// }, ({ path, kind }) => {
+      if (kind !== 'dynamic-import') return undefined;
+      const name = path.slice('./'.length, -'.ts'.length).replaceAll('/', '-');
+      commands[name] = join('src', path);
+      return { path: `./${name}.js`, external: true };
+    });
+  },
+};
+
+function bundle(entryPoints: Record<string, string>, plugins: Plugin[]): Promise<unknown> {
+  return build({
+    entryPoints,
+    plugins,
+    outdir: 'dist',
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    // Importing one of Node's modules, unlike requiring it, loads all that it could ever need: 5 MiB in all.
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': '$bundleUrl' },
+    minify: true,
+    // Kept apart, since one letter outside Latin-1 makes V8 hold the whole bundle at two bytes a character.
+    legalComments: 'linked',
+    external: ['koffi'],
+    banner: {
+      js: "#!/usr/bin/env node\n'use strict'; const $bundleUrl = require('node:url').pathToFileURL(__filename).href;",
+    },
+    logLevel: 'warning',
+  });
+}
+
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-await build({
-  entryPoints: {
-    berth: 'src/main.ts',
+await bundle({ berth: 'src/main.ts' }, [setCommandsApart]);
+await bundle(
+  {
+    ...commands,
     'nvml-child': 'src/hardware/devices/nvidia/nvml-child.ts',
     'webhook-thread': 'src/coordinator/webhooks/webhook-thread.ts',
   },
-  outdir: 'dist',
-  bundle: true,
-  platform: 'node',
-  target: 'node20.19',
-  // Importing one of Node's modules, unlike requiring it, loads all that it could ever need: 5 MiB in all.
-  format: 'cjs',
-  define: { 'import.meta.url': '$bundleUrl' },
-  minify: true,
-  // Kept apart, since one letter outside Latin-1 makes V8 hold the whole bundle at two bytes a character.
-  legalComments: 'linked',
-  external: ['koffi'],
-  plugins: [leaveOutClientTransports, dropUnusedClientCode],
-  banner: {
-    js: "#!/usr/bin/env node\n'use strict'; const $bundleUrl = require('node:url').pathToFileURL(__filename).href;",
-  },
-  logLevel: 'warning',
-});
+  [leaveOutClientTransports, dropUnusedClientCode],
+);
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 cpSync('proto', 'dist/proto', { recursive: true });
 for (const name of ['koffi', '@koromix']) {

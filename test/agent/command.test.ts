@@ -56,7 +56,7 @@ describe('berth agent', () => {
   });
 
   for (const [args, message] of [
-    [[], /start the agent with --standalone/],
+    [[], /no kubeconfig.*or use --standalone/],
     [['--standalone', '--node-name', 'a,metadata.name=b'], /not a valid node name/],
     [['--standalone', '--host-root', '/no/such/root'], /\/no\/such\/root is not a directory/],
     [['--standalone', '--kubeconfig', '/no/such/file'], /\/no\/such\/file/],
