@@ -32,6 +32,11 @@ program
   .command('inspect')
   .description('show the devices and labels that the agent would publish; needs no cluster')
   .addOption(hostRoot)
+  .option('--rules <file...>', "apply NFD's objects from these files; - is the standard input")
+  .option('--explain', 'say why each rule matched or did not')
+  .option('--features', 'show the features that rules can match')
+  .option('--worker-config <file>', "NFD's worker configuration")
+  .option('--node-name <name>', 'the name that rules and NodeFeatures know the node by')
   .addOption(new Option('-o, --output <format>', 'output format').choices(['table', 'json']).default('table'))
   .action(async (flags: InspectFlags) => {
     const { inspectCommand } = await import('./cli/inspect.ts');

@@ -1,8 +1,12 @@
+import type { Taint } from '../api/nfd/rules.ts';
 import type { Hardware } from '../hardware/devices/device.ts';
 import type { CpuTopology } from '../hardware/features/index.ts';
 import type { Labels, Problem } from '../hardware/findings.ts';
 import type { MachineDescription } from '../hardware/machine.ts';
-import { allLabels, type Summary } from '../hardware/summary.ts';
+import type { Summary } from '../hardware/summary.ts';
+import type { Attributes } from '../rules/features.ts';
+import type { NodeDecision, Verdict } from '../rules/node.ts';
+import type { KnownFeatures } from '../rules/scope.ts';
 
 export interface ReportedDevice extends Hardware {
   resource: string;
@@ -22,16 +26,33 @@ export interface Report {
   devices: ReportedDevice[];
   labels: Labels;
   annotations: Labels;
-  taints: never[];
+  taints: readonly Taint[];
   extendedResources: Labels;
+  groups: Readonly<Record<string, boolean>>;
   /** One that has `hardware` is about an accelerator that cannot be served. */
   problems: (Problem & { hardware?: Hardware & { driver?: string } })[];
+  /** With `--explain`. */
+  rules?: readonly Verdict[];
+  /** With `--features`. */
+  features?: ReportedFeatures;
+}
+
+export interface ReportedFeatures {
+  flags: Record<string, string[]>;
+  attributes: Record<string, Attributes>;
+  instances: Record<string, readonly Attributes[]>;
+  /** Prefixes of the names of the features that could not be read. */
+  unknown: readonly string[];
+  unknownElements: Record<string, string[]>;
 }
 
 const byText = new Intl.Collator('en', { numeric: true }).compare;
 
-export function toReport(summary: Summary, machine: Report['machine']): Report {
-  const { devices, unserved, labels, problems } = { ...summary, ...allLabels(summary) };
+export function toReport(
+  { devices, unserved, labels, problems }: Summary,
+  decision: NodeDecision,
+  machine: Report['machine'],
+): Report {
   const reported = devices.map(({ resource, id, family, fault, pci, grant, ...hardware }): ReportedDevice => {
     const { address, pciId, model, memoryBytes, numaNode, fabric, details } = hardware;
     return {
@@ -61,10 +82,11 @@ export function toReport(summary: Summary, machine: Report['machine']): Report {
         (a.address ?? '').localeCompare(b.address ?? '') ||
         byText(a.id, b.id),
     ),
-    labels: Object.fromEntries(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1))),
-    annotations: {},
-    taints: [],
-    extendedResources: {},
+    labels: sorted({ ...labels, ...decision.labels }),
+    annotations: decision.annotations,
+    taints: decision.taints,
+    extendedResources: decision.extendedResources,
+    groups: decision.groups,
     problems: [
       ...unserved.map(({ family, reason, ...hardware }) => ({
         source: family ?? 'pci',
@@ -72,8 +94,29 @@ export function toReport(summary: Summary, machine: Report['machine']): Report {
         hardware,
       })),
       ...problems,
+      ...decision.problems,
     ],
   };
+}
+
+export function reportFeatures({
+  features,
+  unknownFeatures,
+  unknownElements,
+}: KnownFeatures): ReportedFeatures {
+  const listed = (sets: Readonly<Record<string, ReadonlySet<string>>>): Record<string, string[]> =>
+    Object.fromEntries(Object.entries(sorted(sets)).map(([name, set]) => [name, [...set].sort()]));
+  return {
+    flags: listed(features.flags),
+    attributes: sorted(features.attributes),
+    instances: sorted(features.instances),
+    unknown: unknownFeatures,
+    unknownElements: listed(unknownElements),
+  };
+}
+
+function sorted<T>(record: Readonly<Record<string, T>>): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 function nameOf({ address = 'a device', model, pciId }: Hardware): string {

@@ -1,4 +1,7 @@
-import type { Report, ReportedDevice } from './inspect-report.ts';
+import type { Outcome } from '../rules/execute.ts';
+import type { Verdict } from '../rules/node.ts';
+import { byText } from '../rules/text.ts';
+import type { Report, ReportedDevice, ReportedFeatures } from './inspect-report.ts';
 
 const COLUMNS: Readonly<Record<string, (device: ReportedDevice) => string | undefined>> = {
   RESOURCE: ({ resource }) => resource,
@@ -10,18 +13,72 @@ const COLUMNS: Readonly<Record<string, (device: ReportedDevice) => string | unde
   HEALTH: ({ reason }) => (reason ? `unhealthy: ${reason}` : 'healthy'),
 };
 
-export function formatReport({ machine, devices, labels, problems }: Report): string {
+const OUTCOMES: Readonly<Record<Outcome, string>> = {
+  matched: 'matched',
+  unmatched: 'did not match',
+  undecided: 'is undecided',
+  failed: 'failed',
+};
+
+export function formatReport(report: Report): string {
+  const { machine, devices, labels, annotations, taints, extendedResources, groups, problems } = report;
   const rows = devices.map((device) => Object.values(COLUMNS).map((cell) => cell(device) ?? '-'));
+  const taintLines = taints.map(({ key, value, effect }) => `${key}${value ? `=${value}` : ''}:${effect}`);
+  const groupLines = Object.entries(groups).map(
+    ([name, member]) => `${name}: ${member ? 'member' : 'not a member'}`,
+  );
   const problemLines = problems.map(({ source, message }) => `${source}: ${message}`);
+  const ifAny = (title: string, lines: readonly string[]): string[] =>
+    lines.length > 0 ? [section(title, lines)] : [];
   return [
     section('Machine', describe(machine)),
     section('Devices', rows.length > 0 ? align([Object.keys(COLUMNS), ...rows]) : []),
-    section(
-      'Labels',
-      Object.entries(labels).map(([key, value]) => `${key}=${value}`),
-    ),
+    ...(report.features ? [section('Features', featureLines(report.features))] : []),
+    section('Labels', pairs(labels)),
+    ...ifAny('Annotations', pairs(annotations)),
+    ...ifAny('Taints', taintLines),
+    ...ifAny('Extended resources', pairs(extendedResources)),
+    ...ifAny('Groups', groupLines),
+    ...(report.rules ? [section('Rules', report.rules.flatMap(verdictLines))] : []),
     section('Problems', problemLines),
   ].join('\n');
+}
+
+function pairs(entries: Readonly<Record<string, string>>): string[] {
+  return Object.entries(entries).map(([key, value]) => `${key}=${value}`);
+}
+
+function verdictLines({ source, rule, outcome, reasons }: Verdict): string[] {
+  return [
+    `${source}: rule ${JSON.stringify(rule)} ${OUTCOMES[outcome]}`,
+    ...reasons.map((reason) => `  ${reason}`),
+  ];
+}
+
+/** Every line starts with its feature's name, for grep. */
+function featureLines({
+  flags,
+  attributes,
+  instances,
+  unknown,
+  unknownElements,
+}: ReportedFeatures): string[] {
+  const lines = <T>(features: Record<string, T>, elements: (feature: T) => string[]): string[][] =>
+    Object.entries(features).flatMap(([name, feature]) => {
+      const all = elements(feature);
+      return (all.length > 0 ? all : ['(empty)']).map((element) => [name, element]);
+    });
+  return [
+    ...lines(flags, (names) => names),
+    ...lines(attributes, pairs),
+    ...lines(instances, (list) => list.map((instance) => pairs(instance).join(' '))),
+    ...Object.entries(unknownElements).flatMap(([name, names]) =>
+      names.map((each) => [name, `${each} (unknown)`]),
+    ),
+    ...unknown.map((prefix) => [`${prefix}*`, '(could not be read)']),
+  ]
+    .sort(([a = ''], [b = '']) => byText(a, b))
+    .map((line) => line.join('  '));
 }
 
 function describe({

@@ -3,27 +3,47 @@ import { Host } from '../hardware/host.ts';
 import { describeMachine } from '../hardware/machine.ts';
 import { HardwareMonitor } from '../hardware/monitor.ts';
 import { within } from '../hardware/within.ts';
+import { contributions, mergeElements } from '../rules/merge.ts';
+import { decideNode } from '../rules/node.ts';
+import type { Inputs } from './inspect-inputs.ts';
 import { formatReport } from './inspect-table.ts';
-import { type Report, toReport } from './inspect-report.ts';
+import { type Report, reportFeatures, toReport } from './inspect-report.ts';
 
 export interface InspectFlags {
   hostRoot: string;
   output: 'table' | 'json';
+  rules?: string[];
+  workerConfig?: string;
+  nodeName?: string;
+  explain?: boolean;
+  features?: boolean;
 }
 
 // Longer than NVML is given.
 const PATIENCE_MS = 70_000;
 const MACHINE_PATIENCE_MS = 5000;
 
-export async function inspectCommand({ hostRoot, output }: InspectFlags): Promise<string> {
-  const report = await inspect(new Host(hostRoot));
+export async function inspectCommand(flags: InspectFlags): Promise<string> {
+  const { hostRoot, output, rules, workerConfig, nodeName, explain, features } = flags;
+  if (explain && !rules) throw new Error('--explain explains the rules of --rules FILE');
+  // The schemas take a while to load, and a plain look needs none.
+  const inputs =
+    rules || workerConfig !== undefined
+      ? await (await import('./inspect-inputs.ts')).readInputs(flags)
+      : { nodeName };
+  const report = await inspect(new Host(hostRoot), { ...inputs, explain, features });
   return output === 'json' ? `${JSON.stringify(report, undefined, 2)}\n` : formatReport(report);
 }
 
 /** Takes one look with the agent's own code. */
-export async function inspect(host: Host): Promise<Report> {
-  const monitor = new HardwareMonitor(host, { resident: false });
+export async function inspect(
+  host: Host,
+  options: Partial<Inputs> & Pick<InspectFlags, 'explain' | 'features'> = {},
+): Promise<Report> {
+  const { ruleSets = [], groups = [], thirdParties = [], publishing = {}, problems = [], explain } = options;
+  const monitor = new HardwareMonitor(host, { resident: false, nodeName: options.nodeName });
   try {
+    if (options.worker) monitor.configure(options.worker);
     const [topology, description] = await Promise.all([
       within(
         MACHINE_PATIENCE_MS,
@@ -33,7 +53,18 @@ export async function inspect(host: Host): Promise<Report> {
       within(MACHINE_PATIENCE_MS, describeMachine(host), undefined),
       within(PATIENCE_MS, monitor.tick(), undefined),
     ]);
-    return toReport(monitor.summary, { ...description, ...topology });
+    const { summary } = monitor;
+    const { facts } = summary;
+    const nodeName = options.nodeName ?? facts.features.attributes['system.name']?.nodename ?? '';
+    const decision = decideNode({ nodeName, facts, thirdParties, ruleSets, groups, publishing, explain });
+    const report = toReport(summary, decision, { ...description, ...topology });
+    report.problems.push(...problems);
+    if (explain) report.rules = decision.verdicts;
+    if (options.features) {
+      const parts = contributions(nodeName, facts, thirdParties).map(({ features }) => features);
+      report.features = reportFeatures({ ...facts, features: mergeElements(parts) });
+    }
+    return report;
   } finally {
     monitor.close();
   }

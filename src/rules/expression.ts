@@ -18,16 +18,19 @@ export interface Test {
 type Numbers = readonly bigint[];
 
 const STEPS_PER_TEST = 10;
+const SMALL_PATTERN_SIZE = 256;
 const MAX_NUMBER_LENGTH = 256;
 
 export function compileExpression(written: Expression, maxSize: number): Test {
   try {
     const { size = 0, accepts } = compile(written, maxSize);
+    // At worst a search runs every instruction on every character. Only large patterns are likely to.
+    const stepsPerCharacter = size <= SMALL_PATTERN_SIZE ? size / 4 : size;
     return {
       written,
       size,
       accepts(value, budget) {
-        budget.spend(STEPS_PER_TEST + size * (value.length + 1));
+        budget.spend(STEPS_PER_TEST + stepsPerCharacter * (value.length + 1));
         return accepts(value);
       },
     };

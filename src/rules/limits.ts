@@ -6,9 +6,9 @@ export const MAX_RULE_ENTRIES = 1024;
 export const MAX_RULE_PATTERN_SIZE = 20_000;
 export const MAX_OBJECT_PATTERN_SIZE = 200_000;
 
-/** A step is one instruction of a pattern on one character. Other work is priced to match. */
+/** A lookup or a comparison is 10 steps, and other work is priced to match. */
 export const MAX_RULE_STEPS = 10_000_000;
-export const MAX_NODE_STEPS = 100_000_000;
+export const MAX_NODE_STEPS = 50_000_000;
 
 /** Makes one rule fail. */
 export class RuleError extends Error {

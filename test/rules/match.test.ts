@@ -207,6 +207,20 @@ describe('limits', () => {
     assert.match(messagesOf(decision), /rule "late": it was not run/);
   });
 
+  it("leave room for a long pattern over all of a kernel's options", () => {
+    const options = Object.fromEntries(
+      Array.from({ length: 11_000 }, (_, i) => [`SOME_KERNEL_OPTION_${i}`, 'y']),
+    );
+    const matchName = is('InRegexp', '^(PREEMPT|NO_HZ|INFINIBAND|VFIO|IOMMU|NUMA_BALANCING|SOME)_.*$');
+    assert.equal(
+      outcomeOf(
+        { matchFeatures: [{ feature: 'kernel.config', matchName }] },
+        withAttributes({ 'kernel.config': options }),
+      ),
+      'matched',
+    );
+  });
+
   it('fail a template that yields too many entries', () => {
     const rule = {
       labelsTemplate: '{{ range 1025 }}l{{ . }}=1\n{{ end }}',
