@@ -1,8 +1,14 @@
 import { connect } from 'node:net';
-import { Client, credentials } from '@grpc/grpc-js';
+import { Client, credentials, type ServiceError, status } from '@grpc/grpc-js';
 import type { MethodDefinition } from '@grpc/proto-loader';
 import type { Host } from '../../hardware/host.ts';
-import { type AllocatableReply, PLUGIN_OPTIONS, POD_RESOURCES, REGISTRATION } from './protocol.ts';
+import {
+  type ExclusiveResources,
+  PLUGIN_OPTIONS,
+  POD_RESOURCES,
+  type PodResources,
+  REGISTRATION,
+} from './protocol.ts';
 
 export const PLUGIN_DIRECTORY = '/var/lib/kubelet/device-plugins';
 export const KUBELET_SOCKET = 'kubelet.sock';
@@ -10,6 +16,7 @@ const POD_RESOURCES_SOCKET = '/var/lib/kubelet/pod-resources/kubelet.sock';
 // The kubelet allows itself 10 s to call back before it answers.
 const REGISTER_TIMEOUT_MS = 15_000;
 const QUERY_TIMEOUT_MS = 500;
+const ASSIGNMENTS_TIMEOUT_MS = 3000;
 
 /** The kubelet's side of things, at one moment. */
 export interface KubeletView {
@@ -47,6 +54,26 @@ export async function register(host: Host, resourceName: string, endpoint: strin
   );
 }
 
+export interface Assignments {
+  allocatable: ExclusiveResources;
+  pods: readonly PodResources[];
+}
+
+export async function readAssignments(host: Host): Promise<Assignments> {
+  const socket = host.locate(POD_RESOURCES_SOCKET);
+  try {
+    const [allocatable, list] = await Promise.all([
+      call(socket, POD_RESOURCES.GetAllocatableResources, {}, ASSIGNMENTS_TIMEOUT_MS),
+      call(socket, POD_RESOURCES.List, {}, ASSIGNMENTS_TIMEOUT_MS),
+    ]);
+    return { allocatable: allocatable as ExclusiveResources, pods: (list as { pods: PodResources[] }).pods };
+  } catch (error) {
+    // gRPC's own message holds timings, and so would make each failure look like a new one.
+    const reason = status[(error as ServiceError).code];
+    throw new Error(`cannot ask the kubelet at ${POD_RESOURCES_SOCKET}: ${reason}`, { cause: error });
+  }
+}
+
 async function readAllocatable(host: Host): Promise<KubeletView['allocatable']> {
   if (!host.exists(POD_RESOURCES_SOCKET)) return undefined;
   try {
@@ -57,7 +84,7 @@ async function readAllocatable(host: Host): Promise<KubeletView['allocatable']> 
       QUERY_TIMEOUT_MS,
     );
     const allocatable = new Map<string, string[]>();
-    for (const { resourceName, ids } of (reply as AllocatableReply).devices) {
+    for (const { resourceName, ids } of (reply as ExclusiveResources).devices) {
       allocatable.set(resourceName, [...(allocatable.get(resourceName) ?? []), ...ids]);
     }
     return allocatable;

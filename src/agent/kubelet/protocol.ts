@@ -40,6 +40,18 @@ export interface PerContainer<T> {
   containers: T[];
 }
 
-export interface AllocatableReply {
-  devices: { resourceName: string; ids: string[] }[];
+/** Null for what belongs to no NUMA node in particular. */
+export type NumaAffinity = { nodes: { id: number }[] } | null;
+
+/** What the kubelet can give to containers for their sole use, or has given to one. */
+export interface ExclusiveResources {
+  devices: { resourceName: string; ids: string[]; topology: NumaAffinity }[];
+  cpus: number[];
+  memory: { resourceName: string; bytes: number; topology: NumaAffinity }[];
+}
+
+export interface PodResources {
+  name: string;
+  namespace: string;
+  containers: ExclusiveResources[];
 }
