@@ -10,6 +10,7 @@ import {
   parseAllDocuments,
   type ScalarTag,
 } from 'yaml';
+import { quote } from '../rules/text.ts';
 
 export type Path = readonly PropertyKey[];
 
@@ -47,7 +48,7 @@ export async function readText(file: string): Promise<string> {
 /** The documents of a YAML or JSON file, without the empty ones. */
 export function parseDocuments(file: string, text: string): Located[] {
   let linesBefore = 0;
-  return splitJsonStream(text).flatMap((part) => {
+  return splitJsonStream(text.replace(/\r\n?/g, '\n')).flatMap((part) => {
     const lineCounter = new LineCounter();
     const options = { lineCounter, merge: true, prettyErrors: false, customTags: [YAML_1_1_BOOLEAN] };
     const documents = parseAllDocuments(part, { ...options, logLevel: 'error' });
@@ -56,7 +57,7 @@ export function parseDocuments(file: string, text: string): Located[] {
     const at = (offset: number): string => `${file}:${shift + lineCounter.linePos(offset).line}`;
     return documents.flatMap((document) => {
       const [fault] = document.errors;
-      if (fault) throw new Error(`${at(fault.pos[0])}: ${fault.message}`);
+      if (fault) throw new Error(`${at(fault.pos[0])}: ${fault.message}, in ${showLine(part, fault.pos[0])}`);
       const place = (path: Path): string => at(offsetOf(document, path));
       try {
         const value: unknown = document.toJS();
@@ -66,6 +67,12 @@ export function parseDocuments(file: string, text: string): Located[] {
       }
     });
   });
+}
+
+/** Text copied from a web page has spaces that YAML does not take for any, so those are made visible. */
+function showLine(text: string, offset: number): string {
+  const [line = ''] = text.slice(text.slice(0, offset).lastIndexOf('\n') + 1).split('\n', 1);
+  return quote(line).replaceAll('\u00A0', '<no-break space>');
 }
 
 /** kubectl and jq put JSON objects one after another, with no `---` between them. */
