@@ -1,15 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import {
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseAllDocuments,
-  type ScalarTag,
-} from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import { YAML_1_1_BOOLEAN } from '../api/yaml.ts';
 import { quote } from '../rules/text.ts';
 
 export type Path = readonly PropertyKey[];
@@ -22,14 +14,6 @@ export interface Located {
 }
 
 const MAX_MEBIBYTES = 8;
-
-/** kubectl takes its booleans from YAML 1.1. */
-const YAML_1_1_BOOLEAN: ScalarTag = {
-  tag: 'tag:yaml.org,2002:bool',
-  default: true,
-  test: /^([YyNn]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
-  resolve: (text) => /^(y|on)/i.test(text),
-};
 
 /** `-` is the standard input. */
 export async function readText(file: string): Promise<string> {

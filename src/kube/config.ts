@@ -3,8 +3,9 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 
 import { KubeConfig, type User } from '@kubernetes/client-node';
-import { parse, YAMLError, type ScalarTag } from 'yaml';
+import { parse, YAMLError } from 'yaml';
 
+import { YAML_1_1_BOOLEAN } from '../api/yaml.ts';
 import { messageOf } from './errors.ts';
 import type { ExecConfig } from './exec-plugin.ts';
 
@@ -30,14 +31,6 @@ interface Source {
   directory: string;
   document: Fields;
 }
-
-/** kubectl takes its booleans from YAML 1.1. It leaves that version's dates and base-60 numbers as text. */
-const YAML_1_1_BOOLEAN: ScalarTag = {
-  tag: 'tag:yaml.org,2002:bool',
-  default: true,
-  test: /^([YyNn]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
-  resolve: (text) => /^(y|on)/i.test(text),
-};
 
 const TEXT_FIELDS = {
   cluster: ['server', 'tls-server-name', 'proxy-url', 'certificate-authority-data'],

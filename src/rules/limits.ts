@@ -36,4 +36,10 @@ export class Budget {
     this.#ofRule += steps;
     this.#total += steps;
   }
+
+  /** For work that has been done. The next `spend` fails if it was too much. */
+  spent(steps: number): void {
+    this.#ofRule += steps;
+    this.#total += steps;
+  }
 }

@@ -1,6 +1,7 @@
 import { findKeyStarts, type KeyStart } from './key-starts.ts';
 import { type Budget, RuleError } from './limits.ts';
 import { compileTemplate, type Template, type TemplateData, TemplateError } from './template/index.ts';
+import { Budget as TemplateBudget } from './template/limits.ts';
 import { parse } from './template/parser.ts';
 import { quote } from './text.ts';
 
@@ -14,8 +15,8 @@ export interface OutputTemplate {
   keyStarts(): readonly KeyStart[];
 }
 
-// A rendering has a limit of its own on its work.
-const STEPS_PER_RENDERING = 50_000;
+const STEPS_PER_RENDERING = 2000;
+const STEPS_PER_TEMPLATE_STEP = 10;
 const STEPS_PER_CHARACTER = 10;
 
 export function compileOutputTemplate(source: string, path: string): OutputTemplate {
@@ -36,13 +37,17 @@ export function compileOutputTemplate(source: string, path: string): OutputTempl
     keyStarts: () => (starts ??= findKeyStarts(parse(source))),
     expand(data, budget) {
       budget.spend(STEPS_PER_RENDERING);
+      const work = new TemplateBudget();
+      let text;
       try {
-        const text = template.render(data);
-        budget.spend(STEPS_PER_CHARACTER * text.length);
-        return toEntries(text, path);
+        text = template.render(data, work);
       } catch (error) {
         throw error instanceof TemplateError ? new RuleError(`${path}: ${error.message}`) : error;
+      } finally {
+        budget.spent(STEPS_PER_TEMPLATE_STEP * work.spent);
       }
+      budget.spend(STEPS_PER_CHARACTER * text.length);
+      return toEntries(text, path);
     },
   };
 }

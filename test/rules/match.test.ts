@@ -207,6 +207,16 @@ describe('limits', () => {
     assert.match(messagesOf(decision), /rule "late": it was not run/);
   });
 
+  it('count the work of templates, over all the branches of a rule', () => {
+    const matchAny = Array(100).fill({ matchFeatures: [term('t.v', { x: is('Exists') })] });
+    const decision = decide(
+      [{ name: 'spin', matchAny, labelsTemplate: '{{range 100000}}{{end}}' }, labelling('next')],
+      huge,
+    );
+    assert.deepEqual(bare(decision.labels), { next: 'true' });
+    assert.match(messagesOf(decision), /limit of 10000000 steps/);
+  });
+
   it("leave room for a long pattern over all of a kernel's options", () => {
     const options = Object.fromEntries(
       Array.from({ length: 11_000 }, (_, i) => [`SOME_KERNEL_OPTION_${i}`, 'y']),

@@ -1,6 +1,6 @@
 // A subset of Go's text/template with Sprig, as NFD runs it. docs/templates.md is the reference.
 import { Fault } from './fault.ts';
-import { MAX_SOURCE_BYTES } from './limits.ts';
+import { Budget, MAX_SOURCE_BYTES } from './limits.ts';
 import { parse } from './parser.ts';
 import { render } from './render.ts';
 import { byteLength } from './text.ts';
@@ -9,8 +9,8 @@ import { byteLength } from './text.ts';
 export type TemplateData = string | readonly TemplateData[] | ReadonlyMap<string, TemplateData>;
 
 export interface Template {
-  /** Throws a TemplateError, and nothing else. */
-  render(data: TemplateData): string;
+  /** Throws a TemplateError, and nothing else. `budget` shows afterwards how much work it was. */
+  render(data: TemplateData, budget?: Budget): string;
 }
 
 export class TemplateError extends Error {
@@ -33,7 +33,9 @@ export function compileTemplate(source: string): Template {
     }
     return parse(source);
   });
-  return { render: (data) => locating(source, () => render(statements, data)) };
+  return {
+    render: (data, budget = new Budget()) => locating(source, () => render(statements, data, budget)),
+  };
 }
 
 function locating<T>(source: string, work: () => T): T {

@@ -34,6 +34,10 @@ export class Budget {
   #steps = 0;
   readonly #paidFor = new Set<string>();
 
+  get spent(): number {
+    return Math.min(this.#steps, MAX_STEPS);
+  }
+
   spend(steps: number): void {
     this.#steps += steps;
     if (this.#steps > MAX_STEPS) throw new Fault(`rendering takes more than the limit of ${MAX_STEPS} steps`);

@@ -1,6 +1,6 @@
 import { excerpt, Fault } from './fault.ts';
 import { show } from './format.ts';
-import { Budget, MAX_SIZE } from './limits.ts';
+import { type Budget, MAX_SIZE } from './limits.ts';
 import type { Binding, Call, Expression, Statement } from './syntax.ts';
 import { describe, Int, isList, isMap, isTrue, sortedEntries, type Value } from './values.ts';
 
@@ -8,19 +8,20 @@ type Jump = 'break' | 'continue' | undefined;
 
 const MAX_KEYS_SHOWN = 12;
 
-export function render(statements: Statement[], data: Value): string {
-  return new Renderer(data).render(statements);
+export function render(statements: Statement[], data: Value, budget: Budget): string {
+  return new Renderer(data, budget).render(statements);
 }
 
 class Renderer {
-  readonly #budget = new Budget();
+  readonly #budget: Budget;
   readonly #variables: Value[];
   readonly #data: Value;
   #output = '';
   /** Where in the source the work is, for a fault's message. */
   #offset = 0;
 
-  constructor(data: Value) {
+  constructor(data: Value, budget: Budget) {
+    this.#budget = budget;
     this.#data = data;
     this.#variables = [data];
   }
