@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { findAcceleratorFunctions, PCI_DEVICES, type PciFunction } from './devices/pci.ts';
+import { findAcceleratorFunctions, PCI_DEVICES, type PciFunction, readPciFunction } from './devices/pci.ts';
 import type { WorkerTexts } from './features/settings.ts';
 import { Worker, type WorkerOptions } from './features/worker.ts';
 import type { Host } from './host.ts';
@@ -8,6 +8,7 @@ import { FEATURE_SOURCE, type FeatureState } from './summary.ts';
 
 /** For what does not follow the worker's `sleepInterval`: the bus, Intel's labels and the host's settings. */
 const INTERVAL_MS = 60_000;
+const SEARCH_INTERVAL_MS = 5 * 60_000;
 const EVERY_LABEL = '';
 
 /** Keeps current what belongs to no device family: the node's features, and the accelerators on its bus. */
@@ -15,12 +16,11 @@ export class FeatureTracker {
   readonly #host: Host;
   readonly #onChange: () => void;
   readonly #worker: Worker;
-  readonly #bus = new Probe(async () => {
-    this.#accelerators = await findAcceleratorFunctions(this.#host);
-  });
+  readonly #bus = new Probe(() => this.#readBus());
   #accelerators: readonly PciFunction[] | undefined;
   #signature: string | undefined;
   #lookedAt = -Infinity;
+  #searchedAt = -Infinity;
   #announced: FeatureState | undefined;
   #closed = false;
 
@@ -58,7 +58,7 @@ export class FeatureTracker {
     const signature = `${this.#listBus()} ${deviceIds}`;
     const changed = signature !== this.#signature && (!this.#bus.running || this.#bus.stuck);
     const routine = changed || performance.now() - this.#lookedAt >= INTERVAL_MS;
-    if (changed) this.#signature = signature;
+    if (changed) [this.#signature, this.#searchedAt] = [signature, -Infinity];
     if (routine) this.#lookedAt = performance.now();
     if (routine || this.#worker.due) work.push(this.#worker.pass(changed || this.#worker.due));
     if (routine && !this.#bus.running) work.push(this.#bus.run().then(() => this.#announce()));
@@ -68,6 +68,20 @@ export class FeatureTracker {
   close(): void {
     this.#closed = true;
     this.#worker.close();
+  }
+
+  /** A server has hundreds of functions. While they stay the same, only an accelerator's driver can change. */
+  async #readBus(): Promise<void> {
+    const now = performance.now();
+    if (!this.#accelerators || this.#bus.trouble || now - this.#searchedAt >= SEARCH_INTERVAL_MS) {
+      this.#searchedAt = now;
+      this.#accelerators = await findAcceleratorFunctions(this.#host);
+      return;
+    }
+    const functions = [];
+    for (const { directory } of this.#accelerators)
+      functions.push(await readPciFunction(this.#host, directory));
+    this.#accelerators = functions;
   }
 
   #announce(): void {

@@ -2,8 +2,8 @@ import {
   closeSync,
   existsSync,
   lstatSync,
-  open,
   opendirSync,
+  openSync,
   read,
   readdirSync,
   readFile,
@@ -14,7 +14,7 @@ import {
 import { basename, dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 
-const [openFile, readOnce, readWhole] = [promisify(open), promisify(read), promisify(readFile)];
+const [readOnce, readWhole] = [promisify(read), promisify(readFile)];
 const SHORT_ATTRIBUTE_BYTES = 128;
 /** Links here are relative, so they stay inside the root. These are also the paths that are read every second. */
 const KERNEL_TREES = /^\/(sys|proc|dev)(\/|$)/;
@@ -90,11 +90,12 @@ export class Host {
     return this.text(path).catch(() => undefined);
   }
 
-  /** As `text`, at half the cost, for the first few words of an attribute. */
+  /** As `text`, but much cheaper, for the first few words of a sysfs attribute. */
   async attribute(path: string): Promise<string | undefined> {
     let descriptor;
     try {
-      descriptor = await openFile(this.locate(path), 'r');
+      // Only the read runs driver code.
+      descriptor = openSync(this.locate(path), 'r');
       const { buffer, bytesRead } = await readOnce(
         descriptor,
         Buffer.allocUnsafe(SHORT_ATTRIBUTE_BYTES),

@@ -1,4 +1,3 @@
-import { qualifyAll } from '../rules/entries.ts';
 import type { NodeFacts } from '../rules/facts.ts';
 import { isValidLabel } from '../rules/labels.ts';
 import type { Device, Family, UnservedHardware } from './devices/device.ts';
@@ -67,18 +66,6 @@ export function summarize(states: readonly FamilyState[], features: FeatureState
     problems,
     pending: sources.filter(({ pending }) => pending).map(({ name }) => name),
     troubled: sources.filter(({ troubled }) => troubled).map(({ name }) => name),
-  };
-}
-
-/** The worker's valid labels and the vendors', for a node without rules. */
-export function allLabels({ facts, labels, unknownLabels, problems }: Summary): LabelFindings {
-  const valid = [...qualifyAll(Object.entries(facts.labels))].filter(([key, value]) =>
-    isValidLabel(key, value),
-  );
-  return {
-    labels: { ...Object.fromEntries(valid), ...labels },
-    unknownLabels: [...facts.unknownLabels, ...unknownLabels],
-    problems,
   };
 }
 

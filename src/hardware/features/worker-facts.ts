@@ -52,8 +52,8 @@ export function workerFacts(
   ];
   const labels = new Map<string, string>();
   for (const part of parts) {
-    for (const name of labels.keys())
-      if (part.unknownLabels.includes(qualify(name)) && !name.includes('/')) labels.delete(name);
+    const unknown = new Set(part.unknownLabels);
+    for (const name of labels.keys()) if (unknown.has(qualify(name))) labels.delete(name);
     for (const [name, value] of Object.entries(part.labels))
       if (isAdmitted(name, config)) labels.set(name, value);
   }
@@ -107,10 +107,11 @@ function sourceLabels({ source, reading }: SourceReading, config: WorkerConfig):
       problems.push({ source: source.name, message: `${key}=${JSON.stringify(value)} is not a valid label` });
   }
 
+  // A source may give labels even without features, as `fake` does.
+  const found = new Set(labels.map(([key]) => key));
   const mayBeMissing = Object.keys(untold ? source.labels(untold, config) : {})
-    .filter((name) => !labels.some(([key]) => key === keyOf(name)))
     .map(keyOf)
-    .filter((key) => isAdmitted(key, config));
+    .filter((key) => !found.has(key) && isAdmitted(key, config));
   const unread = decidedBy(unknownFeatures, source.labelPrefixes).map((prefix) =>
     isLocal ? EVERYTHING : keyOf(prefix),
   );

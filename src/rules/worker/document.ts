@@ -155,7 +155,8 @@ export function readDocument(text: string): { root: Field; ignored: string[] } {
     throw new Error(`it is over the limit of ${MAX_DOCUMENT_BYTES} bytes`);
   const lineCounter = new LineCounter();
   const lineOf = (offset = 0): number => lineCounter.linePos(offset).line;
-  const documents = parseAllDocuments(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), {
+  const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const documents = parseAllDocuments(source, {
     schema: 'failsafe',
     merge: true,
     uniqueKeys: false,
@@ -167,7 +168,14 @@ export function readDocument(text: string): { root: Field; ignored: string[] } {
   let root: Field | undefined;
   for (const document of documents) {
     const [error] = document.errors;
-    if (error) throw new Error(`line ${lineOf(error.pos[0])}: ${error.message}`);
+    if (error) {
+      // These come with pasting from a web page, and the parser's message would not name them.
+      const pasted = /^```|(^ *|[:-])\u00a0/m.exec(source);
+      if (!pasted) throw new Error(`line ${lineOf(error.pos[0])}: ${error.message}`);
+      const cause =
+        pasted[0] === '```' ? 'a Markdown fence is not YAML' : 'a no-break space stands for a space';
+      throw new Error(`line ${lineOf(pasted.index)}: ${cause}`);
+    }
     visit(document, {
       Map(_, { items }) {
         const seen = new Map<unknown, Scalar>();

@@ -97,6 +97,8 @@ describeWithShared('features of captured machines', () => {
       if (expected.numa) assert.deepEqual(numaNodes, expected.numa);
 
       const { instances, attributes } = (await factsOf(host)).features;
+      if (expected.numa?.length)
+        assert.equal(attributes['memory.numa'].node_count, String(expected.numa.length));
       if ('functions' in expected) assert.equal(instances['pci.device'].length, expected.functions);
       if (expected.dmiProduct) assert.equal(attributes['system.dmiid'].product_name, expected.dmiProduct);
 

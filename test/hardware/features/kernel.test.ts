@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { factsOf, hostWith, labelsOf, unreadable } from './trees.ts';
+import { factsOf, hostWith, labelsOf, summaryOf, unreadable } from './trees.ts';
 
 const kernelWith = (files, release = '6.8.0') =>
   hostWith({ 'proc/sys/kernel/osrelease': `${release}\n`, ...files });
@@ -53,6 +53,17 @@ describe('the kernel source', () => {
     assert.deepEqual(await labelsOf(host, 'kernel-config.'), { NO_HZ: 'true' });
     writeFileSync(host.locate('/proc/sys/kernel/osrelease'), '6.9.0\n');
     assert.deepEqual(await labelsOf(host, 'kernel-config.'), { PREEMPT: 'true' });
+  });
+
+  it("takes its options from kconfigFile, also by its path in NFD's pod, and says so if it cannot", async () => {
+    const host = kernelWith({ 'boot/config-6.8.0': 'CONFIG_HZ=250\n', 'boot/other': 'CONFIG_HZ=1000\n' });
+    const config = (file) => `sources: {kernel: {kconfigFile: ${file}, configOpts: [HZ, constructor]}}`;
+    for (const file of ['/boot/other', '/host-boot/other']) {
+      assert.deepEqual(await labelsOf(host, 'kernel-config.', config(file)), { HZ: '1000' });
+    }
+    const { facts, problems } = await summaryOf(host, { workerConfig: config('/boot/missing') });
+    assert.deepEqual(facts.features.attributes['kernel.config'], { HZ: '250' });
+    assert.deepEqual(problems, [{ source: 'kernel', message: 'kconfigFile: /boot/missing does not exist' }]);
   });
 
   it('tells loaded modules from built-in ones', async () => {

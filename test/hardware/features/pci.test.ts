@@ -41,6 +41,18 @@ describe('the pci source', () => {
     assert.deepEqual(features.instances['pci.device'], [ids, ids]);
   });
 
+  it('gives rules the IOMMU of each function', async () => {
+    const iommu = { 'iommu_group/type': 'DMA-FQ', 'iommu/intel-iommu/version': '6:0' };
+    const { features } = await factsOf(
+      hostWith({
+        ...pciFunction('0000:01:00.0', card('0x030200', '0x10de', iommu)),
+        ...pciFunction('0000:02:00.0', card('0x030200', '0x10de')),
+      }),
+    );
+    const ids = { class: '0302', vendor: '10de', device: '1234' };
+    assert.deepEqual(features.instances['pci.device'], [{ ...ids, ...iommu }, ids]);
+  });
+
   it('notices another card at the same address', async () => {
     const host = hostWith({
       ...pciFunction('0000:01:00.0', { modalias: 'pci:v000010DEd000015F8sv000010DEsd0000118Fbc03sc02i00' }),

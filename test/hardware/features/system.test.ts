@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { factsOf, hostWith, labelsOf } from './trees.ts';
+import { factsOf, hostWith, labelsOf, summaryOf } from './trees.ts';
 
 const osLabels = (text) => labelsOf(hostWith({ 'etc/os-release': text }), 'system-os_release.');
 const UBUNTU = { ID: 'ubuntu', VERSION_ID: '22.04', 'VERSION_ID.major': '22', 'VERSION_ID.minor': '04' };
@@ -16,6 +16,17 @@ describe('the system source', () => {
   })) {
     it(`reads an os-release with ${style}`, async () => assert.deepEqual(await osLabels(text), UBUNTU));
   }
+
+  it("names the node as it is told to, or else after the host, not the agent's pod", async () => {
+    const host = hostWith({
+      'etc/hostname': '# set at boot\nGPU-7\n',
+      'proc/sys/kernel/hostname': 'agent-x\n',
+    });
+    const name = async (options) =>
+      (await summaryOf(host, {}, options)).facts.features.attributes['system.name'];
+    assert.deepEqual(await name({ nodeName: 'node-1' }), { nodename: 'node-1' });
+    assert.deepEqual(await name({}), { nodename: 'gpu-7' });
+  });
 
   it('splits a version only where it is numeric', async () => {
     assert.deepEqual(await osLabels('VERSION_ID=12'), { VERSION_ID: '12', 'VERSION_ID.major': '12' });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { readCpuTopology } from '../../../../src/hardware/features/index.ts';
 import { describeWithShared, sharedPath } from '../../../support/captures.ts';
-import { CPUS, factsOf, hostWith, labelsOf, unreadable, x86Cpuinfo } from '../trees.ts';
+import { CPUS, factsOf, hostWith, labelsOf, NFD, unreadable, x86Cpuinfo } from '../trees.ts';
 
 const x86With = (files, processor) => hostWith({ ...x86Cpuinfo(processor), ...files });
 const attributesOf = async (host, feature) => (await factsOf(host)).features.attributes[feature];
@@ -58,6 +58,35 @@ describe('the cpu source', () => {
           name,
         );
       }
+    });
+
+    it('calls unknown what only the CPUID device could tell', async () => {
+      const host = x86With(
+        { [`${CPUS}/cpufreq/policy0/base_frequency`]: '2100000' },
+        { flags: 'avx vmx hypervisor' },
+      );
+      const { unknownElements, unknownLabels, unknownFeatures } = await factsOf(host);
+      const untold = (names) => names.filter((name) => unknownElements['cpu.cpuid'].has(name));
+      assert.deepEqual(untold(['APX_F', 'AVX10_VERSION', 'LAM', 'AVX', 'AVX2', 'VMX', 'VMPL', 'IBSFFV']), [
+        'APX_F',
+        'AVX10_VERSION',
+        'LAM',
+      ]);
+      assert.deepEqual(unknownFeatures, []);
+      for (const name of ['cpuid.APX_F', 'model.hypervisor', 'power.sst_bf.enabled']) {
+        assert.ok(unknownLabels.includes(`${NFD}cpu-${name}`), name);
+      }
+    });
+
+    it('labels the names on the whitelist, or else those not on the blacklist', async () => {
+      const host = x86With({}, { flags: 'avx bmi2 sha_ni' });
+      const config = (lists) => `sources: {cpu: {cpuid: {${lists}}}}`;
+      const names = async (lists) => Object.keys(await labelsOf(host, 'cpu-cpuid.', config(lists))).sort();
+      assert.deepEqual(await names('attributeBlacklist: [AVX]'), ['BMI2', 'SHA']);
+      assert.deepEqual(await names('attributeBlacklist: [AVX], attributeWhitelist: [AVX]'), ['AVX']);
+
+      const { unknownLabels } = await factsOf(host, { workerConfig: config('attributeWhitelist: [APX_F]') });
+      assert.deepEqual(unknownLabels, [`${NFD}cpu-cpuid.APX_F`, `${NFD}cpu-cpuid.AVX10_VERSION`]);
     });
 
     it('labels C-states only under intel_idle', async () => {
@@ -178,7 +207,7 @@ describeWithShared('the cpu source, against what NFD reported on a Zen 3 guest',
     const { cpuinfo, modalias, nfdCpuidFlags, nfdCpuModel } = JSON.parse(
       readFileSync(sharedPath('corpus/node-features/observed/cpuid-amd-zen3-guest.json'), 'utf8'),
     );
-    const { features } = await factsOf(
+    const { features, unknownElements } = await factsOf(
       hostWith({
         'proc/cpuinfo': Object.entries(cpuinfo)
           .map(([name, value]) => `${name}\t: ${String(value)}\n`)
@@ -192,6 +221,10 @@ describeWithShared('the cpu source, against what NFD reported on a Zen 3 guest',
     assert.deepEqual(
       features.flags['cpu.cpuid'],
       new Set([...nfdCpuidFlags.split(' ').filter((name) => !rawOnly.includes(name)), ...newerThanThatNfd]),
+    );
+    assert.deepEqual(
+      rawOnly.filter((name) => !unknownElements['cpu.cpuid'].has(name)),
+      [],
     );
     assert.deepEqual(features.attributes['cpu.model'], nfdCpuModel);
   });

@@ -1,0 +1,122 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { renameSync, rmSync, symlinkSync } from 'node:fs';
+import { skipAhead } from '../../support/machine.ts';
+import { factsOf, hostWith, NFD, summaryOf } from './trees.ts';
+import { ETC, watchHost, write } from './watched.ts';
+
+const FOLDER = `${ETC}/features.d`;
+const OVERSIZED = `a=1\n${'#'.repeat(65_533)}`;
+const labelled =
+  (expected) =>
+  ({ facts }) =>
+    assert.deepEqual(facts.labels, expected);
+
+describe('features.d', () => {
+  it('is read by name, without dot files, folders or pipes', async () => {
+    const host = hostWith({
+      [`${FOLDER}/b`]: 'shared=b\nvendor.io/x\n# +no-label\nquiet=1\n',
+      [`${FOLDER}/a`]: 'shared=a\n__proto__=1\n',
+      [`${FOLDER}/.c`]: 'shared=c\n',
+      [`${FOLDER}/d/e`]: 'shared=e\n',
+    });
+    execFileSync('mkfifo', [host.locate(`/${FOLDER}/pipe`)]);
+    const { facts, problems } = await summaryOf(host);
+    const labels = { shared: 'b', ['__proto__']: '1', 'vendor.io/x': 'true' };
+    assert.deepEqual([facts.labels, problems], [labels, []]);
+    assert.deepEqual(facts.features.attributes['local.label'], labels);
+    assert.deepEqual(facts.features.attributes['local.feature'], { ...labels, quiet: '1' });
+  });
+
+  it('takes a file of exactly 65536 bytes', async () => {
+    assert.deepEqual((await factsOf(hostWith({ [`${FOLDER}/a`]: OVERSIZED.slice(0, -1) }))).labels, {
+      a: '1',
+    });
+  });
+
+  it('announces each change without a tick, from before the folder exists to after it is replaced', async () => {
+    const host = hostWith({});
+    const at = (name) => host.locate(`/${FOLDER}${name}`);
+    const { announced } = await watchHost(host);
+
+    write(host, `${FOLDER}/a`, 'a=1');
+    await announced(labelled({ a: '1' }));
+    write(host, `${FOLDER}/a`, 'a=2');
+    await announced(labelled({ a: '2' }));
+    write(host, `${FOLDER}/.b`, 'b');
+    renameSync(at('/.b'), at('/b'));
+    await announced(labelled({ a: '2', b: 'true' }));
+    rmSync(at('/a'));
+    await announced(labelled({ b: 'true' }));
+    renameSync(host.locate('/etc/kubernetes'), host.locate('/etc/old'));
+    await announced(labelled({}));
+    write(host, `${FOLDER}/c`, 'c');
+    await announced(labelled({ c: 'true' }));
+    write(host, `${FOLDER}/c`, 'd');
+    await announced(labelled({ d: 'true' }));
+  });
+
+  it('is the only source read again when a file changes', async () => {
+    const host = hostWith({});
+    const { announced } = await watchHost(host);
+    write(host, 'sys/block/nvme0n1/queue/rotational', '0');
+    write(host, `${FOLDER}/a`, 'a');
+    await announced(labelled({ a: 'true' }));
+  });
+
+  it('is polled too, which finds a change behind a link', async () => {
+    const host = hostWith({ 'usr/share/labels': 'a=1', [`${FOLDER}/.keep`]: '' });
+    symlinkSync('/usr/share/labels', host.locate(`/${FOLDER}/a`));
+    const { monitor } = await watchHost(host);
+    write(host, 'usr/share/labels', 'a=2');
+    skipAhead(60_000);
+    await monitor.tick();
+    labelled({ a: '2' })(monitor.summary);
+  });
+
+  it('drops an entry when it expires', async () => {
+    const host = hostWith({});
+    const { announced } = await watchHost(host);
+    const expiry = new Date(Date.now() + 150);
+    write(host, `${FOLDER}/a`, `stays\n# +expiry-time=${expiry.toISOString()}\ngoes\n`);
+    await announced(labelled({ stays: 'true' }));
+    assert.ok(Date.now() >= expiry.getTime());
+  });
+
+  it("calls only a file's own labels unknown once it cannot be read, until it is removed", async () => {
+    const host = hostWith({ [`${FOLDER}/1`]: 'a=0\nother', [`${FOLDER}/2`]: 'a=1' });
+    const { announced, monitor } = await watchHost(host);
+    write(host, `${FOLDER}/2`, OVERSIZED);
+    await announced(labelled({ other: 'true' }));
+    const { facts, problems } = monitor.summary;
+    assert.deepEqual([facts.unknownLabels, facts.unknownFeatures], [[`${NFD}a`], []]);
+    assert.deepEqual(facts.unknownElements['local.feature'], new Set(['a']));
+    assert.match(problems[0].message, /features.d\/2 is over the limit of 65536 bytes/);
+
+    rmSync(host.locate(`/${FOLDER}/2`));
+    await announced(labelled({ a: '0', other: 'true' }));
+    assert.deepEqual(monitor.summary.facts.unknownLabels, []);
+  });
+
+  for (const [kind, make, message] of [
+    ['oversized', (host) => write(host, `${FOLDER}/bad`, OVERSIZED), /over the limit/],
+    ['in UTF-16', (host) => write(host, `${FOLDER}/bad`, Buffer.from('a=1', 'utf16le')), /not UTF-8/],
+    [
+      'a link out of sight',
+      (host) => symlinkSync('/var/x', host.locate(`/${FOLDER}/bad`)),
+      /links to nothing/,
+    ],
+    ['a loop of links', (host) => symlinkSync('bad', host.locate(`/${FOLDER}/bad`)), /ELOOP/],
+  ]) {
+    it(`lets no label be removed while a file that it has never read is ${kind}`, async () => {
+      const host = hostWith({ [`${FOLDER}/good`]: 'good' });
+      make(host);
+      const { facts, problems } = await summaryOf(host);
+      assert.deepEqual(
+        [facts.labels, facts.unknownLabels, facts.unknownFeatures],
+        [{ good: 'true' }, [''], ['local.']],
+      );
+      assert.match(problems[0].message, message);
+    });
+  }
+});
