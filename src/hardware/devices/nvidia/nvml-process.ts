@@ -22,10 +22,7 @@ const LIBRARY_DIRECTORIES = [
   '/usr/local/lib',
 ];
 
-/**
- * The library has to match the kernel module, and the versioned file is the surer way to it: the usual link
- * may be absolute, and so lead out of the host root.
- */
+/** The library has to match the kernel module, and after an upgrade the usual link may lead to a newer one. */
 export function findNvmlLibrary(host: Host, driverVersion: string | undefined): string | undefined {
   const directories = DRIVER_ROOTS.flatMap((root) =>
     LIBRARY_DIRECTORIES.map((directory) => root + directory),
