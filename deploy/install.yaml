@@ -1,21 +1,11 @@
-# Berth's agent on every Linux node. Needs Kubernetes 1.30 or later.
+# Made by `npm run generate`. Do not edit.
 apiVersion: v1
 kind: Namespace
 metadata:
   name: berth-system
   labels:
-    app.kubernetes.io/name: berth
     pod-security.kubernetes.io/enforce: privileged
 ---
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: berth-agent
-  namespace: berth-system
-  labels:
-    app.kubernetes.io/name: berth
----
-# RBAC cannot confine an agent to its own Node, or to labels. This policy does, so it comes before the role.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -26,51 +16,233 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: ['']
-        apiVersions: [v1]
-        operations: [UPDATE]
-        resources: [nodes]
+      - apiGroups:
+          - ''
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - nodes
+          - nodes/status
   matchConditions:
     - name: by-an-agent
       expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-agent'
   variables:
-    - name: labels
-      expression: object.metadata.?labels.orValue({})
-    - name: oldLabels
-      expression: oldObject.metadata.?labels.orValue({})
-    - name: annotations
-      expression: object.metadata.?annotations.orValue({})
-    - name: oldAnnotations
-      expression: oldObject.metadata.?annotations.orValue({})
-    - name: changedLabels
-      expression: >-
-        variables.labels.filter(key, variables.labels[?key] != variables.oldLabels[?key]) +
-        variables.oldLabels.filter(key, !(key in variables.labels))
+    - name: changedAllocatable
+      expression: |-
+        [dyn(object).?status.?allocatable.orValue({})].map(now, [dyn(oldObject).?status.?allocatable.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
     - name: changedAnnotations
-      expression: >-
-        variables.annotations.filter(key, variables.annotations[?key] != variables.oldAnnotations[?key]) +
-        variables.oldAnnotations.filter(key, !(key in variables.annotations))
+      expression: |-
+        [dyn(object).metadata.?annotations.orValue({})].map(now, [dyn(oldObject).metadata.?annotations.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
+    - name: changedCapacity
+      expression: |-
+        [dyn(object).?status.?capacity.orValue({})].map(now, [dyn(oldObject).?status.?capacity.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
+    - name: changedLabels
+      expression: |-
+        [dyn(object).metadata.?labels.orValue({})].map(now, [dyn(oldObject).metadata.?labels.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
+    - name: changedMetadata
+      expression: |-
+        [dyn(object).?metadata.orValue({})].map(now, [dyn(oldObject).?metadata.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
+    - name: changedSpec
+      expression: |-
+        [dyn(object).?spec.orValue({})].map(now, [dyn(oldObject).?spec.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
+    - name: changedStatus
+      expression: |-
+        [dyn(object).?status.orValue({})].map(now, [dyn(oldObject).?status.orValue({})].map(before,
+          now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
+    - name: taints
+      expression: object.?spec.?taints.orValue([])
+    - name: oldTaints
+      expression: oldObject.?spec.?taints.orValue([])
+    - name: refusedLabels
+      expression: |-
+        variables.changedLabels.filter(key,
+          !key.matches('(^|[.])(feature|profile)[.]node[.]kubernetes[.]io/') &&
+          (!key.contains('/') || key.matches('(^|[.])(kubernetes[.]io|k8s[.]io|berth[.]dev)/')))
+    - name: refusedAnnotations
+      expression: |-
+        variables.changedAnnotations.filter(key,
+          !key.matches('(^|[.])feature[.]node[.]kubernetes[.]io/') &&
+          (!key.contains('/') || key.matches('(?i)(^|[.])(kubernetes[.]io|k8s[.]io|berth[.]dev)/')) &&
+          key != 'berth.dev/owned-labels' &&
+          !key.matches('(^|[.])nfd[.]node[.]kubernetes[.]io/(feature-labels|feature-annotations|extended-resources|taints)$') &&
+          !(key.matches('(^|[.])nfd[.]node[.]kubernetes[.]io/(master|worker)[.]version$') &&
+            !object.metadata.?annotations[?key].hasValue()))
+    - name: refusedResources
+      expression: |-
+        (variables.changedCapacity + variables.changedAllocatable).filter(key,
+          !key.matches('(^|[.])feature[.]node[.]kubernetes[.]io/') &&
+          (!key.contains('/') || key.matches('(^|[.])(kubernetes[.]io|k8s[.]io|berth[.]dev)/')))
+    - name: refusedTaints
+      expression: |-
+        (variables.taints.filter(taint, !(taint in variables.oldTaints)) +
+          variables.oldTaints.filter(taint, !(taint in variables.taints))).map(taint, taint.key).filter(key,
+          !key.matches('(^|[.])feature[.]node[.]kubernetes[.]io/') && !(key in []))
+    - name: refusedFields
+      expression: |-
+        variables.changedMetadata.filter(key, !(key in ['labels', 'annotations', 'managedFields'])).map(key, 'metadata.' + key) +
+        variables.changedSpec.filter(key, key != 'taints').map(key, 'spec.' + key) +
+        variables.changedStatus.filter(key, !(key in ['capacity', 'allocatable'])).map(key, 'status.' + key)
   validations:
-    - message: an agent may change only the Node that it runs on
+    - expression: request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]
+      message: an agent may change only the Node that it runs on
       reason: Forbidden
-      expression: >-
-        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]
-    - message: an agent may change only hardware labels
+    - expression: size(variables.refusedLabels) == 0
+      messageExpression: "'an agent may not change the label ' + variables.refusedLabels[0]"
       reason: Forbidden
-      expression: >-
-        variables.changedLabels.all(key, [
-          'feature.node.kubernetes.io/', 'intel.feature.node.kubernetes.io/', 'gpu.intel.com/',
-          'nvidia.com/', 'amd.com/gpu.', 'beta.amd.com/gpu.'
-        ].exists(prefix, key.startsWith(prefix)))
-    - message: an agent may change only its own annotation
+    - expression: size(variables.refusedAnnotations) == 0
+      messageExpression: "'an agent may not change the annotation ' + variables.refusedAnnotations[0]"
       reason: Forbidden
-      expression: variables.changedAnnotations.all(key, key == 'berth.dev/owned-labels')
-    - message: an agent may not change a Node's spec, owners or finalizers
+    - expression: size(variables.refusedResources) == 0
+      messageExpression: "'an agent may not change the resource ' + variables.refusedResources[0]"
       reason: Forbidden
-      expression: >-
-        object.spec == oldObject.spec &&
-        object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
-        object.metadata.?finalizers == oldObject.metadata.?finalizers
+    - expression: size(variables.refusedTaints) == 0
+      messageExpression: "'an agent may not change the taint ' + variables.refusedTaints[0]"
+      reason: Forbidden
+    - expression: size(variables.refusedFields) == 0
+      messageExpression: "'an agent may not change the field ' + variables.refusedFields[0]"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-agent-reports
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - berth.dev
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - nodeinventories
+      - apiGroups:
+          - topology.node.k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - noderesourcetopologies
+  matchConditions:
+    - name: by-an-agent
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-agent'
+  variables:
+    - name: name
+      expression: '(object == null ? oldObject : object).metadata.name'
+  validations:
+    - expression: request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [variables.name]
+      message: an agent may write only objects that are named after the Node that it runs on
+      reason: Forbidden
+    - expression: |-
+        object == null || dyn(object.metadata).?ownerReferences.orValue([]).all(owner,
+          owner.apiVersion == 'v1' && owner.kind == 'Node' && owner.name == variables.name)
+      message: an agent's objects may have no owner but its Node
+      reason: Forbidden
+    - expression: |-
+        object == null || dyn(object.metadata).?finalizers.orValue([]) ==
+          (oldObject == null ? [] : dyn(oldObject.metadata).?finalizers.orValue([]))
+      message: an agent may not change finalizers
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-coordinator-crds
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - apiextensions.k8s.io
+        apiVersions:
+          - v1
+        operations:
+          - CREATE
+          - UPDATE
+        resources:
+          - customresourcedefinitions
+  matchConditions:
+    - name: by-the-coordinator
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-coordinator'
+  validations:
+    - expression: |-
+        oldObject == null || oldObject.metadata.?labels[?'berth.dev/module'].hasValue() ||
+        oldObject.metadata.?annotations[?'berth.dev/released-by'].hasValue()
+      message: the coordinator may not change another tool's CRD; see `berth adopt`
+      reason: Forbidden
+    - expression: |-
+        !object.spec.?conversion.?webhook.hasValue() ||
+        (oldObject != null && object.spec.?conversion == oldObject.spec.?conversion)
+      message: the coordinator may not set a conversion webhook
+      reason: Forbidden
+    - expression: |-
+        object.metadata.?ownerReferences.orValue([]).all(owner,
+          oldObject != null && owner in oldObject.metadata.?ownerReferences.orValue([]))
+      message: the coordinator may not give a CRD an owner
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-coordinator-webhooks
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - admissionregistration.k8s.io
+        apiVersions:
+          - v1
+        operations:
+          - UPDATE
+        resources:
+          - validatingwebhookconfigurations
+  matchConditions:
+    - name: by-the-coordinator
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-coordinator'
+  variables:
+    - name: kinds
+      expression: |-
+        [
+          "nodefeaturerules.nfd.k8s-sigs.io",
+          "nodefeaturegroups.nfd.k8s-sigs.io",
+          "nodefeaturediscoveries.nfd.kubernetes.io",
+          "nodefeaturediscoveries.nfd.opni.io",
+          "nodefeaturediscoveries.nfd.openshift.io"
+        ]
+  validations:
+    - expression: |-
+        object.?webhooks.orValue([]).all(webhook, has(webhook.clientConfig.service) &&
+          webhook.clientConfig.service.name == 'berth-coordinator' &&
+          webhook.clientConfig.service.namespace == 'berth-system')
+      message: the coordinator's webhooks may call only its own Service
+      reason: Forbidden
+    - expression: |-
+        object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
+          rule.apiGroups.all(group, rule.resources.all(resource, resource + '.' + group in variables.kinds))))
+      message: the coordinator's webhooks may select only Berth's kinds
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -80,7 +252,41 @@ metadata:
     app.kubernetes.io/name: berth
 spec:
   policyName: berth-agent
-  validationActions: [Deny]
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-agent-reports
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  policyName: berth-agent-reports
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-coordinator-crds
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  policyName: berth-coordinator-crds
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-coordinator-webhooks
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  policyName: berth-coordinator-webhooks
+  validationActions:
+    - Deny
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -89,9 +295,373 @@ metadata:
   labels:
     app.kubernetes.io/name: berth
 rules:
-  - apiGroups: ['']
-    resources: [nodes]
-    verbs: [get, list, watch, patch]
+  - apiGroups:
+      - ''
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - berth.dev
+    resources:
+      - nodepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - berth.dev
+    resources:
+      - nodeinventories
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+  - apiGroups:
+      - ''
+    resources:
+      - nodes/status
+    verbs:
+      - patch
+  - apiGroups:
+      - topology.node.k8s.io
+    resources:
+      - noderesourcetopologies
+    verbs:
+      - get
+      - create
+      - update
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-coordinator
+  labels:
+    app.kubernetes.io/name: berth
+rules:
+  - apiGroups:
+      - berth.dev
+    resources:
+      - nodepolicies
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - berth.dev
+    resources:
+      - nodeinventories
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - admissionregistration.k8s.io
+    resourceNames:
+      - berth
+    resources:
+      - validatingwebhookconfigurations
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+  - apiGroups:
+      - ''
+    resources:
+      - events
+    verbs:
+      - create
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - list
+  - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+    verbs:
+      - list
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeatures
+    verbs:
+      - get
+      - list
+      - watch
+      - delete
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeaturerules
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeaturegroups
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeaturegroups/status
+    verbs:
+      - patch
+  - apiGroups:
+      - nfd.kubernetes.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - nfd.kubernetes.io
+    resources:
+      - nodefeaturediscoveries/status
+    verbs:
+      - patch
+  - apiGroups:
+      - nfd.opni.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - nfd.opni.io
+    resources:
+      - nodefeaturediscoveries/status
+    verbs:
+      - patch
+  - apiGroups:
+      - nfd.openshift.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - nfd.openshift.io
+    resources:
+      - nodefeaturediscoveries/status
+    verbs:
+      - patch
+  - apiGroups:
+      - topology.node.k8s.io
+    resources:
+      - noderesourcetopologies
+    verbs:
+      - delete
+  - apiGroups:
+      - ''
+    resources:
+      - namespaces
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resourceNames:
+      - nodepolicies.berth.dev
+      - nodeinventories.berth.dev
+      - nodefeatures.nfd.k8s-sigs.io
+      - nodefeaturerules.nfd.k8s-sigs.io
+      - nodefeaturegroups.nfd.k8s-sigs.io
+      - nodefeaturediscoveries.nfd.kubernetes.io
+      - nodefeaturediscoveries.nfd.opni.io
+      - nodefeaturediscoveries.nfd.openshift.io
+      - noderesourcetopologies.topology.node.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-core-view
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups:
+      - berth.dev
+    resources:
+      - nodepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - berth.dev
+    resources:
+      - nodeinventories
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-features-edit
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.authorization.k8s.io/aggregate-to-edit: 'true'
+    rbac.authorization.k8s.io/aggregate-to-admin: 'true'
+rules:
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeatures
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+      - deletecollection
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeaturegroups
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+      - deletecollection
+  - apiGroups:
+      - nfd.kubernetes.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+      - deletecollection
+  - apiGroups:
+      - nfd.opni.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+      - deletecollection
+  - apiGroups:
+      - nfd.openshift.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - create
+      - update
+      - patch
+      - delete
+      - deletecollection
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-features-view
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeatures
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeaturerules
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.k8s-sigs.io
+    resources:
+      - nodefeaturegroups
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.kubernetes.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.opni.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - nfd.openshift.io
+    resources:
+      - nodefeaturediscoveries
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - topology.node.k8s.io
+    resources:
+      - noderesourcetopologies
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -108,6 +678,186 @@ subjects:
     name: berth-agent
     namespace: berth-system
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: berth-coordinator
+  labels:
+    app.kubernetes.io/name: berth
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: berth-coordinator
+subjects:
+  - kind: ServiceAccount
+    name: berth-coordinator
+    namespace: berth-system
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: berth-settings
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+data:
+  settings.json: |
+    {
+      "devices": {
+        "enabled": true
+      },
+      "features": {
+        "enabled": true,
+        "instance": "",
+        "master": {},
+        "namespaces": [],
+        "taintKeys": [],
+        "topology": {
+          "enabled": false,
+          "excludeList": {}
+        },
+        "worker": {}
+      }
+    }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: berth-coordinator
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/component: coordinator
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: berth
+      app.kubernetes.io/component: coordinator
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata:
+  name: berth-critical-pods
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  hard:
+    pods: 1M
+  scopeSelector:
+    matchExpressions:
+      - scopeName: PriorityClass
+        operator: In
+        values:
+          - system-node-critical
+          - system-cluster-critical
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: berth-coordinator
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+rules:
+  - apiGroups:
+      - ''
+    resourceNames:
+      - berth-settings
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - berth-coordinator
+    resources:
+      - leases
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+  - apiGroups:
+      - ''
+    resourceNames:
+      - berth-webhook-tls
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: berth-coordinator
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: berth-coordinator
+subjects:
+  - kind: ServiceAccount
+    name: berth-coordinator
+    namespace: berth-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: berth-coordinator
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/component: coordinator
+spec:
+  selector:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/component: coordinator
+  ports:
+    - name: webhooks
+      port: 443
+      targetPort: webhooks
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: berth-agent
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: berth-coordinator
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: berth
+  labels:
+    app.kubernetes.io/name: berth
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -115,6 +865,7 @@ metadata:
   namespace: berth-system
   labels:
     app.kubernetes.io/name: berth
+    app.kubernetes.io/component: agent
 spec:
   selector:
     matchLabels:
@@ -126,21 +877,26 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/name: berth
         app.kubernetes.io/component: agent
+        app.kubernetes.io/name: berth
     spec:
       serviceAccountName: berth-agent
-      priorityClassName: system-node-critical
+      enableServiceLinks: false
       terminationGracePeriodSeconds: 10
       nodeSelector:
         kubernetes.io/os: linux
+      priorityClassName: system-node-critical
       tolerations:
         - operator: Exists
       containers:
         - name: agent
           image: localhost/berth:0.1.0
           imagePullPolicy: IfNotPresent
-          args: [agent, --standalone, --host-root=/host, '--listen=:9440']
+          args:
+            - agent
+            - --host-root=/host
+            - --listen=:9440
+            - --log-level=info
           env:
             - name: NODE_NAME
               valueFrom:
@@ -149,39 +905,225 @@ spec:
           ports:
             - name: metrics
               containerPort: 9440
+          startupProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 1
+            failureThreshold: 2147483647
           readinessProbe:
-            httpGet: { path: /readyz, port: metrics }
+            httpGet:
+              path: /readyz
+              port: metrics
             periodSeconds: 10
+            timeoutSeconds: 3
           livenessProbe:
-            httpGet: { path: /healthz, port: metrics }
+            httpGet:
+              path: /healthz
+              port: metrics
             periodSeconds: 30
             timeoutSeconds: 5
           resources:
-            requests: { cpu: 10m, memory: 96Mi }
-            # Leaves room for the NVML child.
-            limits: { memory: 384Mi }
+            limits:
+              memory: 384Mi
+            requests:
+              cpu: 10m
+              memory: 96Mi
           securityContext:
-            # NVML, the kernel log and AMD's topology all need access to the host's devices.
             privileged: true
             readOnlyRootFilesystem: true
           volumeMounts:
-            - { name: device-plugins, mountPath: /host/var/lib/kubelet/device-plugins }
-            - { name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true }
-            - { name: sys, mountPath: /host/sys, readOnly: true }
-            - { name: proc, mountPath: /host/proc, readOnly: true }
-            - { name: dev, mountPath: /host/dev, readOnly: true }
-            - { name: usr, mountPath: /host/usr, readOnly: true }
-            - { name: boot, mountPath: /host/boot, readOnly: true }
-            - { name: os-release, mountPath: /host/etc/os-release, readOnly: true }
-            # NVIDIA's driver container mounts its files here, perhaps after the agent has started.
-            - { name: nvidia, mountPath: /host/run/nvidia, readOnly: true, mountPropagation: HostToContainer }
+            - name: device-plugins
+              mountPath: /host/var/lib/kubelet/device-plugins
+            - name: state
+              mountPath: /host/var/lib/berth
+            - name: pod-resources
+              mountPath: /host/var/lib/kubelet/pod-resources
+              readOnly: true
+            - name: sys
+              mountPath: /host/sys
+              readOnly: true
+            - name: proc
+              mountPath: /host/proc
+              readOnly: true
+            - name: dev
+              mountPath: /host/dev
+              readOnly: true
+            - name: etc
+              mountPath: /host/etc
+              readOnly: true
+            - name: usr
+              mountPath: /host/usr
+              readOnly: true
+            - name: lib
+              mountPath: /host/lib
+              readOnly: true
+            - name: boot
+              mountPath: /host/boot
+              readOnly: true
+            - name: nvidia
+              mountPath: /host/run/nvidia
+              mountPropagation: HostToContainer
+              readOnly: true
       volumes:
-        - { name: device-plugins, hostPath: { path: /var/lib/kubelet/device-plugins } }
-        - { name: pod-resources, hostPath: { path: /var/lib/kubelet/pod-resources } }
-        - { name: sys, hostPath: { path: /sys } }
-        - { name: proc, hostPath: { path: /proc } }
-        - { name: dev, hostPath: { path: /dev } }
-        - { name: usr, hostPath: { path: /usr } }
-        - { name: boot, hostPath: { path: /boot } }
-        - { name: os-release, hostPath: { path: /etc/os-release, type: File } }
-        - { name: nvidia, hostPath: { path: /run/nvidia, type: DirectoryOrCreate } }
+        - name: device-plugins
+          hostPath:
+            path: /var/lib/kubelet/device-plugins
+            type: DirectoryOrCreate
+        - name: state
+          hostPath:
+            path: /var/lib/berth
+            type: DirectoryOrCreate
+        - name: pod-resources
+          hostPath:
+            path: /var/lib/kubelet/pod-resources
+            type: DirectoryOrCreate
+        - name: sys
+          hostPath:
+            path: /sys
+            type: DirectoryOrCreate
+        - name: proc
+          hostPath:
+            path: /proc
+            type: DirectoryOrCreate
+        - name: dev
+          hostPath:
+            path: /dev
+            type: DirectoryOrCreate
+        - name: etc
+          hostPath:
+            path: /etc
+            type: DirectoryOrCreate
+        - name: usr
+          hostPath:
+            path: /usr
+            type: DirectoryOrCreate
+        - name: lib
+          hostPath:
+            path: /lib
+            type: DirectoryOrCreate
+        - name: boot
+          hostPath:
+            path: /boot
+            type: DirectoryOrCreate
+        - name: nvidia
+          hostPath:
+            path: /run/nvidia
+            type: DirectoryOrCreate
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: berth-coordinator
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+    app.kubernetes.io/component: coordinator
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: berth
+      app.kubernetes.io/component: coordinator
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: coordinator
+        app.kubernetes.io/name: berth
+    spec:
+      serviceAccountName: berth-coordinator
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-cluster-critical
+      tolerations:
+        - effect: NoSchedule
+          key: node-role.kubernetes.io/control-plane
+          operator: Exists
+        - key: CriticalAddonsOnly
+          operator: Exists
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: berth
+              app.kubernetes.io/component: coordinator
+          matchLabelKeys:
+            - pod-template-hash
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          nodeTaintsPolicy: Honor
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: berth
+              app.kubernetes.io/component: coordinator
+          matchLabelKeys:
+            - pod-template-hash
+      containers:
+        - name: coordinator
+          image: localhost/berth:0.1.0
+          imagePullPolicy: IfNotPresent
+          command:
+            - node
+            - /opt/berth/berth.js
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop:
+                - ALL
+          resources:
+            requests:
+              cpu: 100m
+              memory: 192Mi
+          args:
+            - coordinator
+            - --listen=:9441
+            - --webhook-listen=:9443
+            - --log-level=info
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.name
+            - name: POD_NAMESPACE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.namespace
+          ports:
+            - name: metrics
+              containerPort: 9441
+            - name: webhooks
+              containerPort: 9443
+          startupProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            periodSeconds: 1
+            failureThreshold: 120
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: metrics
+            periodSeconds: 2
+            timeoutSeconds: 2
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: metrics
+            periodSeconds: 20
+            timeoutSeconds: 5

@@ -26,6 +26,7 @@ interface Suite {
   folder: string;
   /** The lab it runs in, if it needs one. */
   nodes?: Profiles;
+  withoutBerth?: boolean;
 }
 
 /** In the order they run. A file belongs to the last suite whose folder holds it. */
@@ -34,6 +35,7 @@ const SUITES: Suite[] = [
   { kind: 'cluster', folder: 'test/cluster/', nodes: {} },
   { kind: 'node', folder: 'test/node/', nodes: DEFAULT_NODES },
   { kind: 'node', folder: 'test/node-vendors/', nodes: { 'node-1': 'nvidia', 'node-2': 'amd' } },
+  { kind: 'node', folder: 'test/node-install/', nodes: DEFAULT_NODES, withoutBerth: true },
 ];
 
 const strict = process.env.CI === 'true';
@@ -76,7 +78,11 @@ function runSuite(suite: Suite, files: string[]): Promise<Tally[]> {
   return Promise.all(runs);
 }
 
-async function runMocha({ nodes }: Suite, files: string[], turn?: Promise<unknown>): Promise<Tally> {
+async function runMocha(
+  { nodes, withoutBerth }: Suite,
+  files: string[],
+  turn?: Promise<unknown>,
+): Promise<Tally> {
   const directory = mkdtempSync(join(tmpdir(), 'berth-tally-'));
   const tallyFile = (process.env.BERTH_TALLY_FILE = join(directory, 'tally.json'));
   // A filter may leave one suite empty. Only a whole run without tests is an error.
@@ -89,7 +95,7 @@ async function runMocha({ nodes }: Suite, files: string[], turn?: Promise<unknow
     ...files,
   ];
   const running = nodes
-    ? runLab({ nodes, command, cwd: PROJECT, logsOnFailure: true })
+    ? runLab({ nodes, withoutBerth, command, cwd: PROJECT, logsOnFailure: true })
     : runHere(command, turn);
   const status = await running.catch(failureStatus);
 

@@ -211,9 +211,6 @@ rights:
       resources:
         - noderesourcetopologies
       verbs:
-        - get
-        - list
-        - watch
         - delete
     - apiGroups:
         - ''

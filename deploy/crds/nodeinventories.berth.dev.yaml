@@ -6,7 +6,7 @@ metadata:
   labels:
     berth.dev/module: core
   annotations:
-    berth.dev/digest: a1e1a0d2bb69c68e6599
+    berth.dev/digest: e2ddff765c1c785ad5af
 spec:
   group: berth.dev
   scope: Cluster
@@ -74,6 +74,11 @@ spec:
                   additionalProperties:
                     type: boolean
                   description: Whether the node is in each NodeFeatureGroup. One that cannot be decided is left out.
+                wouldChange:
+                  description: During a trial, what adopting would do to the Node.
+                  type: array
+                  items:
+                    type: string
                 problems:
                   type: array
                   items:

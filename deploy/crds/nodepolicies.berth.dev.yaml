@@ -6,7 +6,7 @@ metadata:
   labels:
     berth.dev/module: core
   annotations:
-    berth.dev/digest: 74767ddf01a2bc5f4660
+    berth.dev/digest: 75cfac769d16b27be1c4
 spec:
   group: berth.dev
   scope: Cluster
@@ -59,6 +59,9 @@ spec:
                       description: Present while the features module is active.
                       type: object
                       properties:
+                        trial:
+                          description: Agents only report what they would change.
+                          type: boolean
                         publishing:
                           type: object
                           properties:

@@ -13,7 +13,8 @@ const NAMESPACE = {
   kind: 'Namespace',
   metadata: {
     name: DEFAULT_NAMESPACE,
-    labels: { 'app.kubernetes.io/name': 'berth', 'pod-security.kubernetes.io/enforce': 'privileged' },
+    // Without the label that all else has, so that a selector can spare the users' objects in it from an uninstall.
+    labels: { 'pod-security.kubernetes.io/enforce': 'privileged' },
   },
 };
 

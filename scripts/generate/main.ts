@@ -1,4 +1,4 @@
-// npm run generate [-- --check]
+// npm run generate [-- --check] [--root DIR], where DIR takes the output in place of deploy/
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -70,7 +70,7 @@ async function main(): Promise<void> {
 
   if (check) {
     const paths = [...stale.map(([path]) => path), ...leftOver];
-    if (paths.length > 0) throw new Error(`stale in deploy/: ${paths.join(', ')}. Run \`npm run generate\`.`);
+    if (paths.length > 0) throw new Error(`stale in ${root}: ${paths.join(', ')}. Run \`npm run generate\`.`);
     return;
   }
   write(root, new Map(stale));

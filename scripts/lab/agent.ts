@@ -4,9 +4,10 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { kubectlJson } from './kubectl.ts';
 
 const PORT = 9440;
+const AGENTS = 'app.kubernetes.io/name=berth,app.kubernetes.io/component=agent';
 
 export async function agentPod(node: string): Promise<V1Pod> {
-  const selection = ['--namespace=berth-system', `--field-selector=spec.nodeName=${node}`];
+  const selection = ['--all-namespaces', `--selector=${AGENTS}`, `--field-selector=spec.nodeName=${node}`];
   const { items } = await kubectlJson<{ items: V1Pod[] }>('get', 'pods', ...selection);
   const pod = items.find(({ metadata }) => !metadata?.deletionTimestamp);
   if (!pod) throw new Error(`${node} has no agent`);

@@ -1,22 +1,30 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { V1DaemonSet, V1NodeList, V1PodList } from '@kubernetes/client-node';
+import type {
+  V1DaemonSet,
+  V1NodeList,
+  V1PodList,
+  V1ValidatingWebhookConfiguration,
+} from '@kubernetes/client-node';
+import { DEFAULT_NAMESPACE, POLICY_INDEX, WEBHOOK_CONFIGURATION } from '../../src/api/berth/names.ts';
+import { NODE_POLICIES, type NodePolicy } from '../../src/api/kinds.ts';
 import { kubectl, kubectlJson } from './kubectl.ts';
 import { NODE_NAMES, nodePath, PROJECT } from './layout.ts';
 import type { LabNode } from './node/nodes.ts';
 import { waitFor } from './processes.ts';
 
-const NAMESPACE = 'berth-system';
-const IN_NAMESPACE = `--namespace=${NAMESPACE}`;
+const IN_NAMESPACE = `--namespace=${DEFAULT_NAMESPACE}`;
+const COORDINATORS = 2;
 const POLL_MS = 400;
 
 export async function deployBerth(): Promise<void> {
   await kubectl('apply', `--filename=${join(PROJECT, 'deploy/install.yaml')}`);
 }
 
-/** Waits until every agent is ready and every node takes pods that ask for its devices. */
+/** Waits until every module is active, every pod is ready and every node takes pods that ask for its devices. */
 export async function waitForBerth(nodes: LabNode[]): Promise<void> {
-  await waitFor('the agents to be ready', () => agentsAreReady(nodes.length), POLL_MS);
+  if (nodes.length > 0) await waitFor("Berth's pods to be ready", () => podsAreReady(nodes.length), POLL_MS);
+  await waitFor('the modules to be active', modulesAreActive, POLL_MS / 2);
   for (const node of nodes) {
     await waitFor(
       `${node.name} to offer ${JSON.stringify(node.allocatable)}`,
@@ -26,14 +34,32 @@ export async function waitForBerth(nodes: LabNode[]): Promise<void> {
   }
 }
 
-async function agentsAreReady(count: number): Promise<boolean> {
+async function podsAreReady(agents: number): Promise<boolean> {
   const { items } = await kubectlJson<V1PodList>('get', 'pods', IN_NAMESPACE);
   const containers = items.flatMap((pod) => pod.status?.containerStatuses ?? []);
   const crashed = containers.find(({ restartCount }) => restartCount > 0);
   if (crashed) throw new Error(`Berth's ${crashed.name} container exited`);
-  if (containers.filter(({ ready }) => ready).length < count) return false;
+  if (containers.filter(({ ready }) => ready).length < agents + COORDINATORS) return false;
   const { status } = await kubectlJson<V1DaemonSet>('get', 'daemonset/berth-agent', IN_NAMESPACE);
-  return status?.numberAvailable === count;
+  return status?.numberAvailable === agents;
+}
+
+async function modulesAreActive(): Promise<boolean> {
+  const { group, version, plural } = NODE_POLICIES;
+  // By its path, which spares kubectl a discovery of every kind.
+  const policy = await kubectl('get', `--raw=/apis/${group}/${version}/${plural}/${POLICY_INDEX}`).then(
+    (text) => JSON.parse(text) as NodePolicy,
+    () => undefined,
+  );
+  if (!policy) return false;
+  // The first index waits for every module that can start.
+  const inactive = (['devices', 'features'] as const).find((module) => !policy.spec.index?.[module]);
+  if (inactive) throw new Error(`the ${inactive} module has not started; the coordinator's log says why`);
+  const { webhooks } = await kubectlJson<V1ValidatingWebhookConfiguration>(
+    'get',
+    `validatingwebhookconfiguration/${WEBHOOK_CONFIGURATION}`,
+  );
+  return webhooks !== undefined;
 }
 
 async function offersDevices({ name, allocatable }: LabNode): Promise<boolean> {
@@ -51,7 +77,7 @@ export function berthLogs(): string[] {
     .filter(existsSync)
     .flatMap((pods) =>
       readdirSync(pods, { recursive: true, encoding: 'utf8' })
-        .filter((path) => path.startsWith(`${NAMESPACE}_`) && path.endsWith('.log'))
+        .filter((path) => /^[^_]+_berth-.*\.log$/.test(path))
         .map((path) => join(pods, path)),
     );
 }

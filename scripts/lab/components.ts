@@ -57,24 +57,31 @@ export async function restart(name: string, node?: string): Promise<void> {
   await start(name, node);
 }
 
+/** The process of a running component, for a test to send signals to. */
+export function pidOf(name: string, node?: string): number {
+  const pid = runningPid(knownId(name, node));
+  if (pid === undefined) throw new Error(`${idOf(name, node)} is not running`);
+  return pid;
+}
+
 export function requireLab(): void {
   if (!fs.existsSync(LAB)) throw new Error('this works only inside a lab: npm run -s lab -- run -- bash');
 }
 
-export const componentLogs = (): string[] => allIds().map((id) => fileOf(id, 'log'));
+export const componentLogs = (): string[] => componentIds().map((id) => fileOf(id, 'log'));
 
 export function tail(file: string): string {
   return fs.readFileSync(file, 'utf8').trimEnd().split('\n').slice(-12).join('\n');
 }
 
-function allIds(): string[] {
+export function componentIds(): string[] {
   const files = fs.existsSync(DIRECTORY) ? fs.readdirSync(DIRECTORY) : [];
   return files.filter((file) => file.endsWith('.json')).map((file) => basename(file, '.json'));
 }
 
 function knownId(name: string, node?: string): string {
   const id = idOf(name, node);
-  const known = allIds();
+  const known = componentIds();
   if (known.includes(id)) return id;
   requireLab();
   throw new Error(`no component ${id}; this lab has ${known.join(', ')}`.replaceAll('@', ' '));

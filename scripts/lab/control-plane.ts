@@ -47,7 +47,9 @@ export async function startControlPlane(): Promise<void> {
   const keys = [`--service-account-private-key-file=${SIGNING_KEY}`, `--root-ca-file=${CERTIFICATES}`];
   // Left to itself, the controller manager creates this folder under /usr.
   const volumePlugins = `--flex-volume-plugin-dir=${join(LAB, 'volume-plugins')}`;
-  await launch({ command: ['kube-controller-manager', ...common, ...keys, volumePlugins] }, 'controllers');
+  // No coordinator is scheduled until this has lifted a new node's taint.
+  const tuning = [volumePlugins, '--node-monitor-period=1s'];
+  await launch({ command: ['kube-controller-manager', ...common, ...keys, ...tuning] }, 'controllers');
   await launch({ command: ['kube-scheduler', ...common] }, 'scheduler');
   await waitFor(
     'the default service account, without which no pod is accepted',

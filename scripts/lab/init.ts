@@ -7,6 +7,7 @@ import { createInterface } from 'node:readline';
 import { berthLogs, deployBerth, waitForBerth } from './berth.ts';
 import { componentLogs, tail } from './components.ts';
 import { startControlPlane, startDns } from './control-plane.ts';
+import { startOwnCoordinator } from './coordinator.ts';
 import { BIN, LAB, LAB_ENV, PROJECT } from './layout.ts';
 import { createNetwork } from './network.ts';
 import { removeCgroups } from './node/cgroups.ts';
@@ -57,11 +58,15 @@ async function bringUp(plan: Plan): Promise<void> {
   await furnish(plan);
   await createNetwork();
   progress('starting the control plane');
-  const [, nodes] = await Promise.all([startControlPlane().then(deployBerth), createNodes(plan)]);
+  const deploy = plan.withoutBerth ? undefined : deployBerth;
+  const [, nodes] = await Promise.all([startControlPlane().then(deploy), createNodes(plan)]);
   if (nodes.length > 0) {
     progress('starting the kubelets');
     await Promise.all([startDns(), startKubelets(nodes)]);
-    progress('waiting for Berth to offer the devices');
+  }
+  if (!plan.withoutBerth) {
+    progress('waiting for Berth');
+    if (nodes.length === 0) await startOwnCoordinator();
     await waitForBerth(nodes);
   }
   progress(`ready after ${process.uptime().toFixed(0)} s`);

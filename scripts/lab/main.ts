@@ -23,13 +23,14 @@ const cli = new Cli('npm run -s lab --').description('A real Kubernetes cluster 
 cli
   .command('run')
   .description('start a lab, run a command in it, and remove it')
-  .addOption(new Option('--no-nodes', 'start a control plane only').conflicts('hardware'))
+  .addOption(new Option('--no-nodes', 'start a control plane and a coordinator only').conflicts('hardware'))
   .option('--hardware <node=profile>', `give a node other hardware: ${PROFILE_NAMES.join(', ')}`, addProfile)
+  .option('--no-berth', "load Berth's image but do not install it")
   .argument('<command...>', 'what to run, after --')
-  .action(async (command: Command, options: { nodes: boolean; hardware?: Profiles }) => {
+  .action(async (command: Command, options: { nodes: boolean; berth: boolean; hardware?: Profiles }) => {
     catchSignals();
     const nodes = options.nodes ? { ...DEFAULT_NODES, ...options.hardware } : {};
-    process.exitCode = await runLab({ nodes, command, cwd });
+    process.exitCode = await runLab({ nodes, withoutBerth: !options.berth, command, cwd });
   });
 
 cli
@@ -48,7 +49,10 @@ for (const [verb, action, description] of [
   cli
     .command(verb)
     .description(`in a lab: ${description}`)
-    .argument('<component>', 'etcd, apiserver, controllers, scheduler, dns, kubelet or containerd')
+    .argument(
+      '<component>',
+      'etcd, apiserver, controllers, scheduler, dns, coordinator, kubelet or containerd',
+    )
     .argument('[node]', 'for kubelet and containerd')
     .action((component: string, node?: string) => action(component, node));
 }

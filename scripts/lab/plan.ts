@@ -10,6 +10,8 @@ export const DEFAULT_NODES: Profiles = Object.fromEntries(NODE_NAMES.map((node) 
 export interface LabRequest {
   /** Empty for a control plane alone. */
   nodes: Profiles;
+  /** Leaves installing Berth to the command. */
+  withoutBerth?: boolean;
   command: Command;
   cwd: string;
   /** Prints the end of each log if the command fails. */

@@ -34,14 +34,15 @@ spec:
             - { name: NODE_NAME, valueFrom: { fieldRef: { fieldPath: spec.nodeName } } }
           ports:
             - { name: metrics, containerPort: 9440 }
-          # The kubelet looks at readiness as soon as this has passed.
+          # Sees the first readiness within a second, which the next probe could do only at a lasting cost in CPU.
+          # It never gives up: a restart brings an agent neither its policy nor a working driver.
           startupProbe:
-            httpGet: { path: /healthz, port: metrics }
+            httpGet: { path: /readyz, port: metrics }
             periodSeconds: 1
-            failureThreshold: 120
+            failureThreshold: 2147483647
           readinessProbe:
             httpGet: { path: /readyz, port: metrics }
-            periodSeconds: 5
+            periodSeconds: 10
             timeoutSeconds: 3
           livenessProbe:
             httpGet: { path: /healthz, port: metrics }

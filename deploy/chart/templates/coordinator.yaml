@@ -96,8 +96,4 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             periodSeconds: 20
             timeoutSeconds: 5
-          lifecycle:
-            # It goes on serving, and leading, until the API server has stopped sending it webhook calls.
-            preStop:
-              sleep: { seconds: 3 }
 {{- end }}
