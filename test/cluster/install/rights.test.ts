@@ -1,0 +1,180 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import { agentToken, coordinatorToken } from '../../../scripts/lab/accounts.ts';
+import { eventually } from '../../support/eventually.ts';
+import { kubectl } from '../../support/lab.ts';
+import { newNamespace } from '../../support/lab-client.ts';
+import { asAdmin, call, dryRun, refused } from './access.ts';
+
+const REVIEWS = '/apis/authorization.k8s.io/v1';
+const READ = ['get', 'list', 'watch'];
+
+/** All that RBAC grants a token in a namespace, cluster-wide rights included. */
+async function rulesOf(token, namespace) {
+  const { status } = await call(token, 'POST', `${REVIEWS}/selfsubjectrulesreviews`, { spec: { namespace } });
+  return status.resourceRules;
+}
+const about = (rules, resource) => rules.filter(({ resources }) => resources.includes(resource));
+
+describe("Berth's service accounts", () => {
+  let accounts;
+  before(async () => (accounts = { agent: await agentToken(), coordinator: await coordinatorToken() }));
+
+  it('hold no wildcard, no way into a node or pod, and no right over roles, policies or tokens', async () => {
+    for (const token of Object.values(accounts)) {
+      const rules = await rulesOf(token, 'berth-system');
+      assert.ok(about(rules, 'nodes').length > 0);
+      for (const rule of rules) {
+        const { apiGroups, resources, verbs } = rule;
+        const words = [...apiGroups, ...resources, ...verbs].join(' ');
+        assert.doesNotMatch(
+          words,
+          /\*|proxy|pods\/|token|rbac|admissionpolic|mutating|impersonate|escalate|bind/,
+        );
+        if (/pods|deployments|daemonsets|namespaces/.test(words)) {
+          assert.ok(
+            verbs.every((verb) => READ.includes(verb)),
+            words,
+          );
+        }
+      }
+    }
+  });
+
+  it("reach one Secret, and only in Berth's namespace", async () => {
+    const secrets = async (token, namespace) => about(await rulesOf(token, namespace), 'secrets');
+    assert.deepEqual(await secrets(accounts.agent, 'berth-system'), []);
+    assert.deepEqual(await secrets(accounts.coordinator, 'kube-system'), []);
+    const own = await secrets(accounts.coordinator, 'berth-system');
+    assert.deepEqual(
+      own.map(({ resourceNames }) => resourceNames),
+      [['berth-webhook-tls']],
+    );
+  });
+
+  it('let no agent write a policy or a rule, and no coordinator write a Node or an inventory', async () => {
+    const writes = async (token, ...resources) => {
+      const rules = await rulesOf(token, 'berth-system');
+      return resources
+        .flatMap((name) => about(rules, name))
+        .flatMap(({ verbs }) => verbs.filter((verb) => !READ.includes(verb)));
+    };
+    assert.deepEqual(
+      await writes(accounts.agent, 'nodepolicies', 'nodefeaturerules', 'nodefeatures', 'configmaps'),
+      [],
+    );
+    assert.deepEqual(
+      await writes(accounts.coordinator, 'nodes', 'nodes/status', 'nodeinventories', 'configmaps'),
+      [],
+    );
+  });
+});
+
+describe("the coordinator's token", () => {
+  const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
+  const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  const SPARE = 'nodefeaturediscoveries.nfd.openshift.io';
+  let token;
+  before(async () => (token = await coordinatorToken()));
+
+  it("points webhooks only at its own Service and at Berth's kinds", async () => {
+    const service = { name: 'berth-coordinator', namespace: 'berth-system' };
+    const rule = {
+      apiGroups: ['nfd.k8s-sigs.io'],
+      apiVersions: ['*'],
+      resources: ['nodefeaturerules'],
+      operations: ['CREATE'],
+    };
+    const write = async (fields) => {
+      const webhook = {
+        name: 'a.berth.dev',
+        clientConfig: { service },
+        rules: [rule],
+        sideEffects: 'None',
+        admissionReviewVersions: ['v1'],
+      };
+      const stored = await asAdmin('GET', `${WEBHOOKS}/berth`);
+      return call(token, 'PUT', dryRun(`${WEBHOOKS}/berth`), {
+        ...stored,
+        webhooks: [{ ...webhook, ...fields }],
+      });
+    };
+    await write({});
+    for (const clientConfig of [
+      { url: 'https://example.invalid/' },
+      { service: { ...service, name: 'other' } },
+      { service: { ...service, namespace: 'default' } },
+    ]) {
+      await refused(write({ clientConfig }), 'only its own Service');
+    }
+    for (const wider of [
+      { apiGroups: [''], resources: ['secrets'] },
+      { apiGroups: ['*'] },
+      { resources: ['*'] },
+    ]) {
+      await refused(write({ rules: [rule, { ...rule, ...wider }] }), "only Berth's kinds");
+    }
+    await refused(call(token, 'POST', WEBHOOKS, { metadata: { name: 'other' } }), 'cannot create');
+  });
+
+  it("writes no CRD but Berth's own", async () => {
+    const crd = parse(readFileSync(`deploy/crds/${SPARE}.yaml`, 'utf8'));
+    const path = `${CRDS}/${SPARE}`;
+    const touch = (metadata = { annotations: { a: 'b' } }) =>
+      call(token, 'PATCH', dryRun(path), { metadata });
+    const mark = (module, releasedBy) =>
+      asAdmin('PATCH', path, {
+        metadata: {
+          labels: { 'berth.dev/module': module },
+          annotations: { 'berth.dev/released-by': releasedBy },
+        },
+      });
+
+    await touch();
+    const owner = { apiVersion: 'v1', kind: 'Node', name: 'gone', uid: '0' };
+    await refused(touch({ ownerReferences: [owner] }), 'an owner');
+    const webhook = { conversionReviewVersions: ['v1'], clientConfig: { url: 'https://example.invalid/' } };
+    const conversion = { strategy: 'Webhook', webhook };
+    await refused(call(token, 'PATCH', dryRun(path), { spec: { conversion } }), 'conversion webhook');
+    await refused(call(token, 'DELETE', path), 'cannot delete');
+    await refused(call(token, 'POST', CRDS, crd), 'cannot create');
+    await refused(call(token, 'PATCH', `${CRDS}/widgets.example.com`, {}), 'cannot patch');
+
+    try {
+      await mark(null, null);
+      await refused(touch({ labels: crd.metadata.labels }), "another tool's CRD");
+      await mark(null, 'an-earlier-install');
+      await touch({ labels: crd.metadata.labels });
+    } finally {
+      await mark('features', null);
+      await eventually(async () =>
+        assert.ok((await asAdmin('GET', `${WEBHOOKS}/berth`)).webhooks?.length > 0),
+      );
+    }
+  });
+});
+
+describe('the roles view, edit and admin', () => {
+  const NAMESPACED = ['nodefeatures', 'nodefeaturegroups', 'nodefeaturediscoveries'];
+  const CLUSTER_WIDE = ['nodefeaturerules', 'noderesourcetopologies', 'nodepolicies', 'nodeinventories'];
+
+  for (const role of ['view', 'edit', 'admin']) {
+    it(`${role} reads every kind${role === 'view' ? '' : ', and writes the namespaced ones but not their status'}`, async () => {
+      const namespace = await newNamespace();
+      const inIt = (...args) => kubectl(`--namespace=${namespace}`, 'create', ...args);
+      await inIt('serviceaccount', 'tenant');
+      await inIt('rolebinding', 'tenant', `--clusterrole=${role}`, `--serviceaccount=${namespace}:tenant`);
+      const token = (await inIt('token', 'tenant')).trim();
+      const written = role === 'view' ? [] : ['create', 'update', 'patch', 'delete', 'deletecollection'];
+
+      await eventually(async () => {
+        const rules = await rulesOf(token, namespace);
+        const verbs = (resource) => new Set(about(rules, resource).flatMap((rule) => rule.verbs));
+        for (const resource of NAMESPACED) assert.deepEqual(verbs(resource), new Set([...READ, ...written]));
+        for (const resource of CLUSTER_WIDE) assert.deepEqual(verbs(resource), new Set(READ));
+        for (const resource of NAMESPACED) assert.deepEqual(verbs(`${resource}/status`), new Set());
+      });
+    });
+  }
+});
