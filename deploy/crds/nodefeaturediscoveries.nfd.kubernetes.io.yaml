@@ -6,6 +6,7 @@ metadata:
   labels:
     berth.dev/module: features
   annotations:
+    api-approved.kubernetes.io: unapproved, the API of NFD's operator
     berth.dev/digest: 21efcf63f3dc36470add
 spec:
   group: nfd.kubernetes.io

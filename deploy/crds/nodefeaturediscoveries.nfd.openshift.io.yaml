@@ -6,6 +6,7 @@ metadata:
   labels:
     berth.dev/module: features
   annotations:
+    api-approved.kubernetes.io: unapproved, the API of NFD's operator
     berth.dev/digest: bf4c06fd76bb840cd991
 spec:
   group: nfd.openshift.io

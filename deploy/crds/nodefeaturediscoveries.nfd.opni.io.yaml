@@ -6,6 +6,7 @@ metadata:
   labels:
     berth.dev/module: features
   annotations:
+    api-approved.kubernetes.io: unapproved, the API of NFD's operator
     berth.dev/digest: c8c6d6b9f7b5e973971a
 spec:
   group: nfd.opni.io

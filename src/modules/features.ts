@@ -13,6 +13,9 @@ import { nodeResourceTopology, nodeResourceTopologyV1alpha1 } from '../api/nfd/t
 import { NAMESPACES, NODES } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
 
+// The API server demands this of a CRD under k8s.io or kubernetes.io.
+const API_APPROVAL = 'api-approved.kubernetes.io';
+
 export const features: Module = {
   name: 'features',
   kinds: [
@@ -23,6 +26,7 @@ export const features: Module = {
       name,
       scope: 'Namespaced' as const,
       schema: nodeFeatureDiscovery,
+      annotations: { [API_APPROVAL]: "unapproved, the API of NFD's operator" },
     })),
   ],
   sharedKinds: [
@@ -32,8 +36,7 @@ export const features: Module = {
       schema: nodeResourceTopology,
       olderVersions: { v1alpha1: nodeResourceTopologyV1alpha1 },
       shortNames: ['node-res-topo'],
-      // The API server demands this of a CRD under k8s.io.
-      annotations: { 'api-approved.kubernetes.io': 'https://github.com/kubernetes/enhancements/pull/1870' },
+      annotations: { [API_APPROVAL]: 'https://github.com/kubernetes/enhancements/pull/1870' },
     },
   ],
   rights: {
