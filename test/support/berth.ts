@@ -16,9 +16,12 @@ afterEach(() => {
   for (const agent of agents.splice(0)) agent.kill('SIGKILL');
 });
 
-/** Starts the built agent on a host root, for the length of the test. */
-export async function startAgent(root, ...args) {
-  const flags = ['agent', '--standalone', '--host-root', root, '--listen', '127.0.0.1:0', ...args];
+/** Starts the built agent on a host root, with no cluster, for the length of the test. */
+export const startAgent = (root, ...args) =>
+  startProgram('agent', '--standalone', '--host-root', root, ...args);
+
+export async function startProgram(command, ...args) {
+  const flags = [command, '--listen', '127.0.0.1:0', ...args];
   const child = spawn(process.execPath, [BUNDLE, ...flags], {
     env: sealed(),
     stdio: ['ignore', 'pipe', 'inherit'],

@@ -1,0 +1,180 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { connect } from 'node:tls';
+import { once } from 'node:events';
+import { X509Certificate } from 'node:crypto';
+import { startCoordinator } from '../../../scripts/lab/coordinator.ts';
+import { NODE_FEATURE_RULES } from '../../../src/api/kinds.ts';
+import { issue } from '../../../src/coordinator/webhooks/certificate.ts';
+import { LEASES, SECRETS } from '../../../src/kube/resources.ts';
+import { admin, given, merge, NAMESPACE, ruleSet, untilIndex, writesTo } from '../../support/cluster.ts';
+import { eventually } from '../../support/eventually.ts';
+import { afterTest, base64, cleanUp } from '../../support/kube-client.ts';
+import { logFile, start, stop } from '../../support/lab.ts';
+import { soon } from '../../support/pods.ts';
+
+const SECRET = { name: 'berth-webhook-tls', namespace: NAMESPACE };
+const HOST = 'berth-coordinator.berth-system.svc';
+const DAY = 24 * 3600_000;
+const LEADERS_WRITES = [
+  'nodepolicies',
+  'customresourcedefinitions',
+  'validatingwebhookconfigurations',
+  'secrets',
+];
+
+const holder = async () =>
+  (await admin.get(LEASES, { name: 'berth-coordinator', namespace: NAMESPACE })).spec.holderIdentity;
+const pidOf = (instance) =>
+  Number(readFileSync(logFile('coordinator', instance).replace(/log$/, 'pid'), 'utf8'));
+const logOf = (instance) => readFileSync(logFile('coordinator', instance), 'utf8');
+const untilPublished = (name) =>
+  untilIndex(({ policies }) => assert.ok(Object.keys(policies).join().includes(name)));
+
+/** How long it takes until an instance holds the Lease. */
+async function untilLeading(instance) {
+  const startedAt = performance.now();
+  const prefix = instance ? `coordinator-${instance}_` : 'coordinator_';
+  await eventually(async () => assert.ok((await holder()).startsWith(prefix)), {
+    timeoutMs: 40_000,
+    intervalMs: 50,
+  });
+  return performance.now() - startedAt;
+}
+
+async function startReplica(instance) {
+  const replica = await startCoordinator(instance);
+  afterTest(async () => {
+    await replica.routeWebhooks(false);
+    await start('coordinator');
+    await terminate(instance);
+    await untilLeading();
+  });
+  return replica;
+}
+
+async function terminate(instance) {
+  const pid = pidOf(instance);
+  const isRunning = () => {
+    try {
+      return process.kill(pid, 0);
+    } catch {
+      return false;
+    }
+  };
+  if (isRunning()) process.kill(pid, 'SIGTERM');
+  await soon(() => assert.ok(!isRunning()));
+}
+
+describe("the coordinator's replicas", function () {
+  this.timeout(120_000);
+  afterEach(cleanUp);
+
+  it('hand over within 3 s on SIGTERM, and the new leader finds nothing to write', async () => {
+    await given(NODE_FEATURE_RULES, ruleSet('steady', { labels: { a: '1' } }));
+    await untilPublished('steady');
+    const { origin } = await startReplica('a');
+    const before = await writesTo(...LEADERS_WRITES);
+
+    process.kill(pidOf(), 'SIGTERM');
+    assert.ok((await untilLeading('a')) < 3000);
+    await soon(async () => {
+      const metrics = await (await fetch(`${origin}/metrics`)).text();
+      for (const controller of ['feature-policies', 'policy-index', 'policies', 'webhooks', 'certificate']) {
+        assert.match(
+          metrics,
+          new RegExp(`^berth_reconcile_total{controller="${controller}",result="ok"}`, 'm'),
+        );
+      }
+    });
+    await terminate();
+    assert.equal(await writesTo(...LEADERS_WRITES), before);
+  });
+
+  it('replace a killed leader within 20 s', async () => {
+    await startReplica('b');
+    await stop('coordinator');
+    assert.ok((await untilLeading('b')) < 20_000);
+  });
+
+  it('get no write from a leader that was frozen past its Lease', async () => {
+    await startReplica('c');
+    await terminate();
+    await untilLeading('c');
+    await start('coordinator');
+
+    process.kill(pidOf('c'), 'SIGSTOP');
+    try {
+      // The frozen leader will wake to find this change waiting in its watch.
+      await given(NODE_FEATURE_RULES, ruleSet('while-frozen', { labels: { a: '1' } }));
+      await untilLeading();
+      await untilPublished('while-frozen');
+      const [before, leader] = [await writesTo(...LEADERS_WRITES), await holder()];
+
+      process.kill(pidOf('c'), 'SIGCONT');
+      await soon(() => assert.match(logOf('c'), /not renewed in time.*no longer leading/));
+      await terminate('c');
+      assert.deepEqual([await writesTo(...LEADERS_WRITES), await holder()], [before, leader]);
+      assert.doesNotMatch(logOf('c'), /cannot (renew|release) the Lease/);
+    } finally {
+      await stop('coordinator', 'c');
+    }
+  });
+
+  it('rotate an ageing certificate in step, with no review failing', async () => {
+    const { webhookPort, origin, routeWebhooks } = await startReplica('d');
+    await routeWebhooks(true);
+    const served = async () => {
+      const socket = connect({
+        host: new URL(origin).hostname,
+        port: webhookPort,
+        rejectUnauthorized: false,
+      });
+      await once(socket, 'secureConnect');
+      const { fingerprint256 } = socket.getPeerCertificate();
+      socket.destroy();
+      return fingerprint256;
+    };
+    const stored = async () =>
+      new X509Certificate(Buffer.from((await admin.get(SECRETS, SECRET)).data['tls.crt'], 'base64'));
+
+    // Offered as the successor, it is phased in, found to be old, and phased out again.
+    const ageing = await issue(HOST, Date.now() - 300 * DAY);
+    await merge(SECRETS, SECRET, {
+      data: { 'next.crt': base64(ageing.cert), 'next.key': base64(ageing.key) },
+    });
+    const rules = await given(NODE_FEATURE_RULES, ruleSet('reviewed'));
+    const seen = new Set();
+    for (let round = 0; seen.size < 3; round++) {
+      await merge(
+        NODE_FEATURE_RULES,
+        { name: rules.metadata.name },
+        ruleSet('reviewed', { name: `round-${round}` }),
+      );
+      seen.add(await served());
+    }
+    const newest = await stored();
+    assert.deepEqual([...seen].slice(1), [
+      new X509Certificate(ageing.cert).fingerprint256,
+      newest.fingerprint256,
+    ]);
+    assert.ok(Date.parse(newest.validTo) > Date.now() + 360 * DAY);
+  });
+
+  it('are not ready with an expired certificate, and the leader replaces it', async () => {
+    const { origin } = await startReplica('e');
+    const readiness = async () => (await fetch(`${origin}/readyz`)).text();
+    const expired = await issue(HOST, Date.now() - 400 * DAY);
+    process.kill(pidOf(), 'SIGSTOP');
+    try {
+      await merge(SECRETS, SECRET, {
+        data: { 'tls.crt': base64(expired.cert), 'tls.key': base64(expired.key) },
+      });
+      await soon(async () => assert.match(await readiness(), /\[-\] webhooks: the certificate has expired/));
+    } finally {
+      process.kill(pidOf(), 'SIGCONT');
+    }
+    await soon(async () => assert.match(await readiness(), /\[\+\] webhooks/));
+    await soon(() => given(NODE_FEATURE_RULES, ruleSet('reviewed')));
+  });
+});
