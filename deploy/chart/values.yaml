@@ -72,10 +72,6 @@ coordinator:
 priorityQuota:
   enabled: true
 
-# Adds the kinds of enabled modules to the roles view, edit and admin.
-userRoles:
-  enabled: true
-
 # These need the Prometheus Operator's CRDs.
 podMonitor:
   enabled: false

@@ -54,7 +54,7 @@ function userRoles(module: Module): UserRole[] {
       ? [{ name: `berth-${module.name}-${name}`, module: module.name, aggregateTo, rules }]
       : [];
   const read = kinds.map(({ name }) => allow(READ, name));
-  const write = kinds.filter(({ scope }) => scope === 'Namespaced').map(({ name }) => allow(WRITE, name));
+  const write = (module.usersWrite ?? []).map((kind) => allow(WRITE, kind));
   // Kubernetes itself aggregates view into edit.
   return [...role('view', ['view'], read), ...role('edit', ['edit', 'admin'], write)];
 }

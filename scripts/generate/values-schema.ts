@@ -51,7 +51,6 @@ const values = z.strictObject({
   }),
   coordinator: z.strictObject({ ...pod, replicas: z.int().min(0).max(99) }),
   priorityQuota: option,
-  userRoles: option,
   podMonitor: labelled.extend({ interval: z.string().regex(/^([0-9]+[hms])+$/) }),
   prometheusRule: labelled,
   openshift: option,

@@ -57,6 +57,8 @@ export const features: Module = {
       allow(['get', 'create', 'update', 'delete'], NODE_RESOURCE_TOPOLOGIES),
     ],
   },
+  // NFD and its operator would act on a tenant's NodeFeature or NodeFeatureDiscovery.
+  usersWrite: [NODE_FEATURE_GROUPS],
   validatedKinds: [NODE_FEATURE_RULES, NODE_FEATURE_GROUPS, ...NODE_FEATURE_DISCOVERIES],
   finalizers: new Map(NODE_FEATURE_DISCOVERIES.map((kind) => [kind, OPERATOR_FINALIZER])),
   replaces: {

@@ -15,6 +15,8 @@ export interface Module {
   rights: { coordinator: readonly PolicyRule[]; agent: readonly PolicyRule[] };
   /** Rights of the coordinator in Berth's namespace. */
   ownNamespaceRights?: readonly PolicyRule[];
+  /** What the roles edit and admin may write. They keep that right while another tool acts on the kind. */
+  usersWrite?: readonly KindName[];
   /** Each kind is validated when it is created and when its spec changes. */
   validatedKinds?: readonly KindName[];
   /** The finalizers that only it would remove, so that releasing it has to. */

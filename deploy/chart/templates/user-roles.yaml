@@ -1,4 +1,4 @@
-{{- if and .Values.userRoles.enabled (not .Values.standalone) -}}
+{{- if not .Values.standalone -}}
 {{- range (.Files.Get "generated.yaml" | fromYaml).userRoles }}
 {{- if or (eq .module "core") (get $.Values .module).enabled }}
 ---

@@ -156,11 +156,12 @@ describe("the coordinator's token", () => {
 });
 
 describe('the roles view, edit and admin', () => {
-  const NAMESPACED = ['nodefeatures', 'nodefeaturegroups', 'nodefeaturediscoveries'];
+  const HARMLESS = ['nodefeaturegroups'];
+  const AFFECTING_NODES = ['nodefeatures', 'nodefeaturediscoveries'];
   const CLUSTER_WIDE = ['nodefeaturerules', 'noderesourcetopologies', 'nodepolicies', 'nodeinventories'];
 
   for (const role of ['view', 'edit', 'admin']) {
-    it(`${role} reads every kind${role === 'view' ? '' : ', and writes the namespaced ones but not their status'}`, async () => {
+    it(`${role} reads every kind${role === 'view' ? '' : ', and writes none that affects a node, and no status'}`, async () => {
       const namespace = await newNamespace();
       const inIt = (...args) => kubectl(`--namespace=${namespace}`, 'create', ...args);
       await inIt('serviceaccount', 'tenant');
@@ -171,9 +172,11 @@ describe('the roles view, edit and admin', () => {
       await eventually(async () => {
         const rules = await rulesOf(token, namespace);
         const verbs = (resource) => new Set(about(rules, resource).flatMap((rule) => rule.verbs));
-        for (const resource of NAMESPACED) assert.deepEqual(verbs(resource), new Set([...READ, ...written]));
-        for (const resource of CLUSTER_WIDE) assert.deepEqual(verbs(resource), new Set(READ));
-        for (const resource of NAMESPACED) assert.deepEqual(verbs(`${resource}/status`), new Set());
+        for (const resource of HARMLESS) assert.deepEqual(verbs(resource), new Set([...READ, ...written]));
+        for (const resource of [...AFFECTING_NODES, ...CLUSTER_WIDE])
+          assert.deepEqual(verbs(resource), new Set(READ));
+        for (const resource of [...HARMLESS, ...AFFECTING_NODES])
+          assert.deepEqual(verbs(`${resource}/status`), new Set());
       });
     });
   }
