@@ -25,19 +25,20 @@ const subjects = NODE_NAMES.map((node): Subject => {
 const pids = NODE_NAMES.map(agentPid);
 const agents = await Promise.all(NODE_NAMES.map(agentHttp));
 
-/** The one write that an agent's role allows, as the API server counts it. Kubelets write the status instead. */
-async function nodePatches(): Promise<number> {
-  const patches = /^apiserver_request_total\{.*resource="nodes".*subresource="",verb="PATCH"/;
-  return sumOfSamples(await kubectl('get', '--raw=/metrics'), patches);
+/** Writes to an agent's objects, as the API server counts them. It cannot tell an agent's of a Node's status from a kubelet's, so the agents count those. */
+async function apiWrites(): Promise<number> {
+  const writes =
+    /^apiserver_request_total\{.*resource="(nodes|nodeinventories|noderesourcetopologies)".*subresource="",verb="(PATCH|POST|PUT|DELETE)"/;
+  const pages = await Promise.all(agents.map(async (get) => (await get('/metrics')).text));
+  return (
+    sumOfSamples(await kubectl('get', '--raw=/metrics'), writes) +
+    sumOfSamples(pages.join('\n'), /^berth_node_writes_total/)
+  );
 }
 
 async function measureIdling(): Promise<Figure[]> {
   console.error(`bench: idling for ${minutes} min`);
-  const [patchesBefore, cpuBefore, startedAt] = [
-    await nodePatches(),
-    pids.map(cpuSeconds),
-    performance.now(),
-  ];
+  const [writesBefore, cpuBefore, startedAt] = [await apiWrites(), pids.map(cpuSeconds), performance.now()];
   const elapsedMs = (): number => performance.now() - startedAt;
   for (const endMs = minutes * 60_000; elapsedMs() < endMs;) {
     await Promise.all(agents.map((get) => get('/metrics')));
@@ -46,7 +47,7 @@ async function measureIdling(): Promise<Figure[]> {
   const cpu = pids.map((pid, index) => (100_000 * (cpuSeconds(pid) - (cpuBefore[index] ?? 0))) / elapsedMs());
   const children = pids.map((pid) => childrenOf(pid).reduce((sum, child) => sum + residentMiB(child), 0));
   const memory = pids.map(residentMiB);
-  const writes = (await nodePatches()) - patchesBefore;
+  const writes = (await apiWrites()) - writesBefore;
   return [
     { name: `RSS after ${minutes} min`, unit: 'MiB', values: memory, limit: 80 },
     { name: 'RSS of resident children', unit: 'MiB', values: children },

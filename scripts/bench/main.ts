@@ -8,6 +8,7 @@ import { catchSignals, failureStatus } from '../lab/processes.ts';
 /** Each is a file here, with the lab that it runs in. */
 const BENCHMARKS: Record<string, Profiles> = {
   agent: { 'node-1': 'nvidia', 'node-2': 'amd' },
+  features: { 'node-1': 'nvidia', 'node-2': 'amd' },
 };
 
 const [name = '', ...options] = process.argv.slice(2);

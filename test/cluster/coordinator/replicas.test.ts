@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { connect } from 'node:tls';
 import { once } from 'node:events';
 import { X509Certificate } from 'node:crypto';
+import { pidOf } from '../../../scripts/lab/components.ts';
 import { startCoordinator } from '../../../scripts/lab/coordinator.ts';
 import { NODE_FEATURE_RULES } from '../../../src/api/kinds.ts';
 import { issue } from '../../../src/coordinator/webhooks/certificate.ts';
@@ -15,6 +16,8 @@ import { soon } from '../../support/pods.ts';
 
 const SECRET = { name: 'berth-webhook-tls', namespace: NAMESPACE };
 const HOST = 'berth-coordinator.berth-system.svc';
+/** The instance that the lab itself runs. */
+const OWN = undefined;
 const DAY = 24 * 3600_000;
 const LEADERS_WRITES = [
   'nodepolicies',
@@ -25,8 +28,7 @@ const LEADERS_WRITES = [
 
 const holder = async () =>
   (await admin.get(LEASES, { name: 'berth-coordinator', namespace: NAMESPACE })).spec.holderIdentity;
-const pidOf = (instance) =>
-  Number(readFileSync(logFile('coordinator', instance).replace(/log$/, 'pid'), 'utf8'));
+const signal = (instance, name) => process.kill(pidOf('coordinator', instance), name);
 const logOf = (instance) => readFileSync(logFile('coordinator', instance), 'utf8');
 const untilPublished = (name) =>
   untilIndex(({ policies }) => assert.ok(Object.keys(policies).join().includes(name)));
@@ -48,22 +50,17 @@ async function startReplica(instance) {
     await replica.routeWebhooks(false);
     await start('coordinator');
     await terminate(instance);
-    await untilLeading();
+    await untilLeading(OWN);
   });
   return replica;
 }
 
+const untilExited = (instance) =>
+  soon(() => assert.throws(() => pidOf('coordinator', instance), /not running/));
+
 async function terminate(instance) {
-  const pid = pidOf(instance);
-  const isRunning = () => {
-    try {
-      return process.kill(pid, 0);
-    } catch {
-      return false;
-    }
-  };
-  if (isRunning()) process.kill(pid, 'SIGTERM');
-  await soon(() => assert.ok(!isRunning()));
+  signal(instance, 'SIGTERM');
+  await untilExited(instance);
 }
 
 describe("the coordinator's replicas", function () {
@@ -76,7 +73,7 @@ describe("the coordinator's replicas", function () {
     const { origin } = await startReplica('a');
     const before = await writesTo(...LEADERS_WRITES);
 
-    process.kill(pidOf(), 'SIGTERM');
+    signal(OWN, 'SIGTERM');
     assert.ok((await untilLeading('a')) < 3000);
     await soon(async () => {
       const metrics = await (await fetch(`${origin}/metrics`)).text();
@@ -87,7 +84,7 @@ describe("the coordinator's replicas", function () {
         );
       }
     });
-    await terminate();
+    await untilExited(OWN);
     assert.equal(await writesTo(...LEADERS_WRITES), before);
   });
 
@@ -99,25 +96,24 @@ describe("the coordinator's replicas", function () {
 
   it('get no write from a leader that was frozen past its Lease', async () => {
     await startReplica('c');
-    await terminate();
+    await terminate(OWN);
     await untilLeading('c');
     await start('coordinator');
 
-    process.kill(pidOf('c'), 'SIGSTOP');
+    signal('c', 'SIGSTOP');
     try {
       // The frozen leader will wake to find this change waiting in its watch.
       await given(NODE_FEATURE_RULES, ruleSet('while-frozen', { labels: { a: '1' } }));
-      await untilLeading();
+      await untilLeading(OWN);
       await untilPublished('while-frozen');
       const [before, leader] = [await writesTo(...LEADERS_WRITES), await holder()];
 
-      process.kill(pidOf('c'), 'SIGCONT');
+      signal('c', 'SIGCONT');
       await soon(() => assert.match(logOf('c'), /not renewed in time.*no longer leading/));
-      await terminate('c');
       assert.deepEqual([await writesTo(...LEADERS_WRITES), await holder()], [before, leader]);
       assert.doesNotMatch(logOf('c'), /cannot (renew|release) the Lease/);
     } finally {
-      await stop('coordinator', 'c');
+      signal('c', 'SIGCONT');
     }
   });
 
@@ -165,14 +161,14 @@ describe("the coordinator's replicas", function () {
     const { origin } = await startReplica('e');
     const readiness = async () => (await fetch(`${origin}/readyz`)).text();
     const expired = await issue(HOST, Date.now() - 400 * DAY);
-    process.kill(pidOf(), 'SIGSTOP');
+    signal(OWN, 'SIGSTOP');
     try {
       await merge(SECRETS, SECRET, {
         data: { 'tls.crt': base64(expired.cert), 'tls.key': base64(expired.key) },
       });
       await soon(async () => assert.match(await readiness(), /\[-\] webhooks: the certificate has expired/));
     } finally {
-      process.kill(pidOf(), 'SIGCONT');
+      signal(OWN, 'SIGCONT');
     }
     await soon(async () => assert.match(await readiness(), /\[\+\] webhooks/));
     await soon(() => given(NODE_FEATURE_RULES, ruleSet('reviewed')));
