@@ -59,7 +59,7 @@ export async function inspect(
     const decision = decideNode({ nodeName, facts, thirdParties, ruleSets, groups, publishing, explain });
     const report = toReport(summary, decision, { ...description, ...topology });
     report.problems.push(...problems);
-    if (explain) report.rules = decision.verdicts;
+    if (explain) report.rules = [...(facts.verdicts ?? []), ...decision.verdicts];
     if (options.features) {
       const parts = contributions(nodeName, facts, thirdParties).map(({ features }) => features);
       report.features = reportFeatures({ ...facts, features: mergeElements(parts) });

@@ -1,6 +1,6 @@
 import type { Rule } from '../api/nfd/rules.ts';
 import { fewestPrefixes, keyPrefixes, qualify } from './entries.ts';
-import { executeRule } from './execute.ts';
+import { executeRule, type Verdict } from './execute.ts';
 import type { Entries } from './facts.ts';
 import { Budget } from './limits.ts';
 import { capProblems, type RuleProblem } from './problems.ts';
@@ -13,16 +13,28 @@ export interface RuleLabels {
   /** Prefixes of the whole keys of the labels that undecided rules might yield. */
   unknownLabels: readonly string[];
   problems: RuleProblem[];
+  verdicts: Verdict[];
 }
 
 /** Runs the worker's custom rules, which yield only labels. */
-export function runRules(rules: readonly Rule[], facts: KnownFeatures): RuleLabels {
-  const context = { scope: new Scope(facts), budget: new Budget() };
+export function runRules(
+  rules: readonly Rule[],
+  facts: KnownFeatures,
+  { explain }: { explain?: boolean } = {},
+): RuleLabels {
+  const context = { scope: new Scope(facts), budget: new Budget(), explain };
+  const verdicts: Verdict[] = [];
   const labels = new Map<string, string>();
   const unknown = new Set<string>();
   const problems: RuleProblem[] = [];
   for (const rule of rules) {
-    const { outcome, labels: yielded, possibleLabels, problem } = executeRule(rule, context);
+    const { outcome, labels: yielded, possibleLabels, problem, reasons } = executeRule(rule, context);
+    verdicts.push({
+      source: 'custom',
+      rule: rule.name,
+      outcome,
+      reasons: problem ? [...reasons, problem] : reasons,
+    });
     if (problem) problems.push({ source: 'custom', message: `rule ${quote(rule.name)}: ${problem}` });
     for (const prefix of keyPrefixes(possibleLabels)) unknown.add(prefix);
     for (const [name, value] of yielded) {
@@ -38,5 +50,6 @@ export function runRules(rules: readonly Rule[], facts: KnownFeatures): RuleLabe
     labels: Object.fromEntries(labels),
     unknownLabels: fewestPrefixes(unknown),
     problems: capProblems(problems),
+    verdicts,
   };
 }

@@ -11,6 +11,14 @@ import { shorten } from './text.ts';
 
 export type Outcome = 'matched' | 'unmatched' | 'undecided' | 'failed';
 
+export interface Verdict {
+  /** The object, such as `NodeFeatureRule gpus`. */
+  source: string;
+  rule: string;
+  outcome: Outcome;
+  reasons: readonly string[];
+}
+
 export interface Execution {
   readonly outcome: Outcome;
   /** By name as written: what the rule yields or, if it is undecided, what it is known that it would. */

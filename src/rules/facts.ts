@@ -1,4 +1,5 @@
 import type { Taint } from '../api/nfd/rules.ts';
+import type { Verdict } from './execute.ts';
 import type { Features } from './features.ts';
 
 export type Entries = Readonly<Record<string, string>>;
@@ -8,12 +9,16 @@ export interface NodeFacts {
   features: Features;
   /** Prefixes of the names of features that could not be read, such as `pci.`. They are unknown, not absent. */
   unknownFeatures: readonly string[];
+  /** The features of which what is there is true, but more may exist. A miss on one is undecided. */
+  partialFeatures?: readonly string[];
   /** By feature, the elements that this machine has no way to tell, such as some CPUID names. */
   unknownElements: Readonly<Record<string, ReadonlySet<string>>>;
   /** Those of features.d and custom rules may lack a prefix, and may be invalid. */
   labels: Entries;
   /** Prefixes of the whole keys of labels that may be missing because of a failed read. */
   unknownLabels: readonly string[];
+  /** Of the custom rules, if an explanation was asked for. */
+  verdicts?: readonly Verdict[];
 }
 
 export type OutputKind = 'labels' | 'annotations' | 'taints' | 'extendedResources';

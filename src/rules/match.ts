@@ -27,6 +27,15 @@ export function matchTerm(term: CompiledTerm, context: Context): Match {
   const { scope, budget } = context;
   budget.spend(STEPS_PER_LOOKUP);
   if (scope.isUnread(term.feature)) return UNKNOWN;
+  const match = matchFound(term, context);
+  if (!scope.isPartial(term.feature)) return match;
+  const mayGrow = !scope.feature(term.feature).flags && !scope.feature(term.feature).attributes;
+  if (match.truth === 'no') return mayGrow || term.name ? UNKNOWN : NO;
+  return { ...match, partial: match.partial || mayGrow || term.name !== undefined };
+}
+
+function matchFound(term: CompiledTerm, context: Context): Match {
+  const { scope } = context;
   const feature = scope.feature(term.feature);
   if (!feature.flags && !feature.attributes && !feature.instances) {
     return term.expressions?.some(([element]) => scope.mayExist(term.feature, element)) ? UNKNOWN : NO;

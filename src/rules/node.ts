@@ -2,7 +2,7 @@ import type { FeatureGroup, RuleSet, ThirdPartyFeatures } from '../api/berth/nod
 import type { Rule } from '../api/nfd/rules.ts';
 import { Draft } from './draft.ts';
 import { keyPrefixes } from './entries.ts';
-import { type Execution, executeRule, type Outcome } from './execute.ts';
+import { type Execution, executeRule, type Verdict } from './execute.ts';
 import type { NodeFacts, NodeOutput } from './facts.ts';
 import { Budget } from './limits.ts';
 import { contributions, mergeElements } from './merge.ts';
@@ -21,13 +21,7 @@ export interface NodeInput extends Permissions {
   readonly explain?: boolean;
 }
 
-export interface Verdict {
-  /** The object, such as `NodeFeatureRule gpus`. */
-  source: string;
-  rule: string;
-  outcome: Outcome;
-  reasons: readonly string[];
-}
+export type { Verdict };
 
 export interface NodeDecision extends NodeOutput {
   /** Whether the node is in each group. An undecided group is left out. */

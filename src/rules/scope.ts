@@ -2,7 +2,10 @@ import type { NodeFacts } from './facts.ts';
 import type { Attributes } from './features.ts';
 import { own } from './text.ts';
 
-export type KnownFeatures = Pick<NodeFacts, 'features' | 'unknownFeatures' | 'unknownElements'>;
+export type KnownFeatures = Pick<
+  NodeFacts,
+  'features' | 'unknownFeatures' | 'partialFeatures' | 'unknownElements'
+>;
 
 export const BACKREFERENCES = 'rule.matched';
 
@@ -43,8 +46,15 @@ export class Scope {
     return this.#facts.unknownFeatures.some((prefix) => feature.startsWith(prefix));
   }
 
+  /** Whether it may have more elements or instances than were found, under any name. */
+  isPartial(feature: string): boolean {
+    return this.#facts.partialFeatures?.includes(feature) ?? false;
+  }
+
   /** Whether an element that was not found may exist all the same. */
   mayExist(feature: string, element: string): boolean {
+    // An instance that was found is whole.
+    if (this.isPartial(feature)) return !own(this.#facts.features.instances, feature);
     if (feature !== BACKREFERENCES) return own(this.#facts.unknownElements, feature)?.has(element) ?? false;
     if (this.#doubtedNames.has(element)) return true;
     for (const prefix of this.#doubtedPrefixes) if (element.startsWith(prefix)) return true;
