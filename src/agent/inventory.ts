@@ -9,7 +9,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { nameOf, ownedBy } from '../kube/objects.ts';
 import type { Node } from '../kube/types.ts';
 import type { Decision } from './decision.ts';
-import { Keeper, WRITE_COST_MS } from './keeper.ts';
+import { Keeper } from './keeper.ts';
 import { describeDisruptions, planNode } from './node/plan.ts';
 
 // The log has them all, and 5,000 inventories have to stay small.
@@ -97,7 +97,7 @@ export class InventoryWriter {
     if (!wanted || !this.#stored.synced) return;
     if (essence(stored) === essence(wanted)) return;
 
-    this.#keeper.charge(WRITE_COST_MS.change);
+    this.#keeper.charge('change');
     const options = { signal: this.#signal };
     const object = { ...wanted, metadata: { ...stored?.metadata, ...wanted.metadata } };
     if (stored) await this.#client.replace(NODE_INVENTORIES, object, options);

@@ -7,8 +7,8 @@ const RETRY_MS = 5000;
 const IDLE_MS = 600_000;
 const BURST_MS = 150_000;
 
-/** How long each write holds off the next, once a burst has been used up. */
-export const WRITE_COST_MS = {
+/** How long each kind of write holds off the next, once its own burst has been used up. */
+const WRITE_COST_MS = {
   change: 1000,
   /** A tool that keeps undoing our writes must not draw every agent into flooding the API server. */
   repair: 5000,
@@ -21,7 +21,8 @@ export class Keeper {
   readonly #signal: AbortSignal;
   readonly #alarm: Alarm;
   #failure: string | undefined;
-  #paidUpAt = 0;
+  readonly #paidUpAt = { change: 0, repair: 0 };
+  #resumeAt = 0;
 
   constructor(subject: string, log: Logger, signal: AbortSignal) {
     this.#subject = subject;
@@ -37,8 +38,9 @@ export class Keeper {
 
   readonly wake = (): void => this.#alarm.ring();
 
-  charge(costMs: number): void {
-    this.#paidUpAt = Math.max(this.#paidUpAt, performance.now()) + costMs;
+  charge(kind: keyof typeof WRITE_COST_MS): void {
+    this.#paidUpAt[kind] = Math.max(this.#paidUpAt[kind], performance.now()) + WRITE_COST_MS[kind];
+    this.#resumeAt = this.#paidUpAt[kind] - BURST_MS;
   }
 
   async run(pass: () => Promise<void>, onFailureChange: () => void = () => {}): Promise<void> {
@@ -53,7 +55,7 @@ export class Keeper {
         if (!isStaleWrite(error) && !this.#signal.aborted)
           this.#setFailure(messageOf(error), onFailureChange);
       }
-      const pauseMs = this.#paidUpAt - performance.now() - BURST_MS;
+      const pauseMs = this.#resumeAt - performance.now();
       if (pauseMs > 0) await sleep(pauseMs, undefined, { signal: this.#signal }).catch(() => {});
       await this.#alarm.sleep(again ? RETRY_MS : IDLE_MS);
     }

@@ -5,7 +5,7 @@ import type { KubeClient } from '../../kube/client.ts';
 import { isConflict, isRefusal, messageOf } from '../../kube/errors.ts';
 import { NODES } from '../../kube/resources.ts';
 import type { Node } from '../../kube/types.ts';
-import { Keeper, WRITE_COST_MS } from '../keeper.ts';
+import { Keeper } from '../keeper.ts';
 import type { Metrics } from '../metrics.ts';
 import { planNode, type Step } from './plan.ts';
 import type { WantedNode } from './wanted.ts';
@@ -94,7 +94,7 @@ export class NodeWriter {
       this.#deps.onChange();
     }
     if (steps.length > 0) {
-      this.#keeper.charge(wanted === this.#achieved ? WRITE_COST_MS.repair : WRITE_COST_MS.change);
+      this.#keeper.charge(wanted === this.#achieved ? 'repair' : 'change');
       await this.#writeAll(node, steps);
     }
     this.#achieved = wanted;

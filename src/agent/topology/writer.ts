@@ -7,7 +7,7 @@ import type { Host } from '../../hardware/host.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf, unlessNotFound } from '../../kube/errors.ts';
 import { unchangedSince } from '../../kube/objects.ts';
-import { Keeper, WRITE_COST_MS } from '../keeper.ts';
+import { Keeper } from '../keeper.ts';
 import type { Keep, Order } from './order.ts';
 import { reportOf } from './report.ts';
 import { Surveyor } from './surveyor.ts';
@@ -97,7 +97,7 @@ export class TopologyWriter {
 
     const stored = await this.#fetch();
     if (!stored || essenceOf(stored) !== essence) {
-      this.#keeper.charge(WRITE_COST_MS.change);
+      this.#keeper.charge('change');
       const { client } = this.#deps;
       const labels = { ...stored?.metadata?.labels, ...wanted.metadata?.labels };
       const object = { ...wanted, metadata: { ...stored?.metadata, ...wanted.metadata, labels } };
