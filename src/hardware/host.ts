@@ -20,6 +20,13 @@ const SHORT_ATTRIBUTE_BYTES = 128;
 const KERNEL_TREES = /^\/(sys|proc|dev)(\/|$)/;
 /** The kernel's own limit. */
 const MAX_LINKS = 40;
+/** The agent's pod has only a few subfolders of these. */
+const MOUNTED_IN_PART = /^\/(var|run)(\/|$)/;
+/** All of the host's files, for a privileged process that has the host's /proc. */
+const INIT_ROOT = '/proc/1/root';
+
+/** A link leads out of what is mounted, so nothing tells whether its target exists. */
+class OutOfSight extends Error {}
 
 /**
  * A machine's files, addressed by the paths they have on that machine.
@@ -44,14 +51,18 @@ export class Host {
   locate(path: string): string {
     if (!path.startsWith('/')) throw new Error(`the host path ${path} is not absolute`);
     if (this.root === '/') return path;
-    return KERNEL_TREES.test(path) ? this.root + path : resolveInside(this.root, path);
+    if (KERNEL_TREES.test(path)) return this.root + path;
+    const { place, outOfSight } = resolveInside(this.root, path);
+    if (!outOfSight) return place;
+    if (!seesThroughInit(this.root)) throw new OutOfSight(outOfSight);
+    return resolveInside(this.root + INIT_ROOT, path).place;
   }
 
   exists(path: string): boolean {
     try {
       return existsSync(this.locate(path));
     } catch (error) {
-      if (codeOf(error) === 'ELOOP') return false;
+      if (codeOf(error) === 'ELOOP' || error instanceof OutOfSight) return false;
       throw error;
     }
   }
@@ -69,7 +80,13 @@ export class Host {
 
   /** The host path that remains once all links are followed. */
   realPath(path: string): string | undefined {
-    return unlessAbsent(() => join('/', relative(this.root, realpathSync.native(this.locate(path)))));
+    return unlessAbsent(() => {
+      const place = this.locate(path);
+      const initRoot = this.root + INIT_ROOT;
+      // Only the kernel can follow that link, and `locate` has followed the others.
+      if (place.startsWith(`${initRoot}/`)) return statSync(place) && place.slice(initRoot.length);
+      return join('/', relative(this.root, realpathSync.native(place)));
+    });
   }
 
   async bytes(path: string): Promise<Buffer | undefined> {
@@ -132,26 +149,33 @@ export class Host {
   }
 }
 
-/** Follows links as after chroot: an absolute target starts at the root, and `..` stops there. */
-function resolveInside(root: string, path: string): string {
-  const ahead = path.split('/');
+/**
+ * Follows links as after chroot: an absolute target starts at the root, and `..` stops there. `outOfSight` names
+ * a link whose target may be missing only because its folder is not mounted.
+ */
+function resolveInside(root: string, path: string): { place: string; outOfSight?: string } {
+  const ahead: { name: string; link?: string }[] = path.split('/').map((name) => ({ name }));
   let reached = root;
   let links = 0;
-  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
-    if (name === '' || name === '.') continue;
-    if (name === '..') {
+  for (let step = ahead.shift(); step; step = ahead.shift()) {
+    if (step.name === '' || step.name === '.') continue;
+    if (step.name === '..') {
       if (reached !== root) reached = dirname(reached);
       continue;
     }
-    const next = `${reached}/${name}`;
+    const next = `${reached}/${step.name}`;
+    const unresolved = (): string => [next, ...ahead.map(({ name }) => name)].join('/');
     let target;
     try {
       const entry = lstatSync(next, { throwIfNoEntry: false });
-      if (!entry) return [next, ...ahead].join('/');
+      if (!entry) {
+        const isMounted = reached !== root && !MOUNTED_IN_PART.test(reached.slice(root.length));
+        return { place: unresolved(), outOfSight: isMounted ? undefined : step.link };
+      }
       target = entry.isSymbolicLink() ? readlinkSync(next) : undefined;
     } catch {
       // Whoever uses the path meets the same error, and knows what it means.
-      return [next, ...ahead].join('/');
+      return { place: unresolved() };
     }
     if (target === undefined) {
       reached = next;
@@ -159,9 +183,20 @@ function resolveInside(root: string, path: string): string {
     }
     if (++links > MAX_LINKS) throw Object.assign(new Error(`cannot read ${path}: ELOOP`), { code: 'ELOOP' });
     if (target.startsWith('/')) reached = root;
-    ahead.unshift(...target.split('/'));
+    const link = `${next.slice(root.length)} links to ${target}, which is not mounted`;
+    ahead.unshift(...target.split('/').map((name) => ({ name, link })));
   }
-  return reached;
+  return { place: reached };
+}
+
+/** In a copy of a host's files, that link would lead to this machine's. The host's own has the same /proc. */
+function seesThroughInit(root: string): boolean {
+  try {
+    const [ours, its] = [statSync(`${root}/proc`), statSync(`${root}${INIT_ROOT}/proc`)];
+    return ours.dev === its.dev && ours.ino === its.ino;
+  } catch {
+    return false;
+  }
 }
 
 // Most families are absent from any one machine and looked for every second, and an exception is slow.

@@ -43,8 +43,44 @@ describe('a host root', () => {
     const outside = join(scratchDirectory({ file: 'outside' }), 'file');
     const host = hostWith({}, { absolute: outside, relative: `${'../'.repeat(20)}${outside}` });
     for (const path of ['/absolute', '/relative']) {
-      assert.deepEqual([host.exists(path), await host.text(path)], [false, undefined]);
+      assert.equal(host.exists(path), false);
+      await assert.rejects(host.text(path), /which is not mounted/);
     }
+  });
+
+  it('calls a link out of the mounted folders unreadable, and one that dangles inside them absent', async () => {
+    const host = hostWith(
+      { 'usr/lib/a': '', 'var/lib/berth/a': '' },
+      {
+        'etc/moved': '/data/moved',
+        'etc/var': '../var/lib/x',
+        'etc/gone': '/usr/lib/gone',
+        'etc/state': '/var/lib/berth',
+      },
+    );
+    await assert.rejects(
+      host.text('/etc/moved/file'),
+      /\/etc\/moved links to \/data\/moved, which is not mounted/,
+    );
+    assert.throws(() => host.list('/etc/var'), /\/etc\/var links to/);
+    for (const path of ['/etc/gone', '/etc/state/b', '/data/moved'])
+      assert.equal(await host.text(path), undefined);
+  });
+
+  it("follows such a link through the first process's root, if that is the host's", async () => {
+    const links = { 'etc/moved': '/data/moved', 'etc/gone': '/data/gone' };
+    const whole = hostWith(
+      { 'nix/file': 'found', 'data/moved/a': '' },
+      { ...links, 'data/moved/b': '/nix/file' },
+    );
+    const host = hostWith({}, { ...links, 'proc/1/root': whole.root });
+    await assert.rejects(host.text('/etc/moved/b'), /not mounted/);
+
+    symlinkSync(host.locate('/proc'), whole.locate('/proc'));
+    assert.equal(await host.text('/etc/moved/b'), 'found');
+    assert.deepEqual(host.list('/etc/moved'), ['a', 'b']);
+    assert.equal(host.realPath('/etc/moved/b'), '/nix/file');
+    assert.deepEqual([await host.text('/etc/gone'), host.realPath('/etc/gone')], [undefined, undefined]);
   });
 
   it('takes `..` from where a link led', async () => {
