@@ -10,6 +10,7 @@ import { definedOnly, type FeatureSource } from './source.ts';
 import { DropIns, NFD_DIRECTORY } from './user-files.ts';
 
 export const FEATURES_DIRECTORY = `${NFD_DIRECTORY}/features.d`;
+const KINDS = ['label', 'feature'] as const;
 const MAX_FAULTS_PER_FILE = 5;
 
 /** What other programs say about the node, in the files of features.d. */
@@ -25,7 +26,7 @@ export class LocalSource implements FeatureSource {
     const files = await this.#files.read(scan.host, (text) => parseFeatureFile(text, Date.now()));
     for (const { path, content, failure, mayHoldAnything } of files) {
       if (failure) {
-        if (mayHoldAnything) scan.fail('local.', failure);
+        if (mayHoldAnything) for (const kind of KINDS) scan.failInPart(`local.${kind}`, failure);
         else scan.note(failure);
       } else if (content) {
         for (const fault of content.faults.slice(0, MAX_FAULTS_PER_FILE)) scan.note(`${path}, ${fault}`);
@@ -33,7 +34,7 @@ export class LocalSource implements FeatureSource {
       }
     }
 
-    for (const kind of ['label', 'feature'] as const) {
+    for (const kind of KINDS) {
       // A later file wins, even with a value that is no longer known.
       const values = new Map<string, string | undefined>();
       for (const { content, failure } of files) {

@@ -1,6 +1,7 @@
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
 import { NUMA_NODES } from './cpu/topology.ts';
+import type { Scan } from './scan.ts';
 import { definedOnly, type FeatureSource, labelsIf } from './source.ts';
 
 const HUGE_PAGES = '/sys/kernel/mm/hugepages';
@@ -24,7 +25,7 @@ export const memory: FeatureSource = {
       return table === undefined ? undefined : { enabled: String(table.includes('\n')) };
     });
     await scan.attributes('memory.hugepages', () => readHugePages(host));
-    await scan.instances('memory.nv', () => readNvdimms(host));
+    await scan.instances('memory.nv', () => readNvdimms(scan));
   },
 
   labels: ({ attributes, instances: { 'memory.nv': nvdimms = [] } }) =>
@@ -53,11 +54,16 @@ function asQuantity(kibibytes: number): string {
   return `${kibibytes / 1024 ** power}${UNITS[power]}`;
 }
 
-async function readNvdimms(host: Host): Promise<Attributes[]> {
+async function readNvdimms(scan: Scan): Promise<Attributes[]> {
+  const { host } = scan;
   host.requireSysfs();
   const devices = [];
   for (const name of host.list(NVDIMMS)) {
-    const devtype = await host.attribute(`${NVDIMMS}/${name}/devtype`);
+    const devtype = await scan.part(
+      'memory.nv',
+      () => host.attribute(`${NVDIMMS}/${name}/devtype`),
+      'devtype',
+    );
     devices.push(definedOnly({ name, devtype, mode: await host.poll(`${NVDIMMS}/${name}/mode`) }));
   }
   return devices;

@@ -1,5 +1,6 @@
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
+import type { Scan } from './scan.ts';
 import { definedOnly, type FeatureSource, labelsIf } from './source.ts';
 
 /** A mount of sysfs shows the network namespace of whoever made it, so the host's shows the host's from any pod. */
@@ -17,7 +18,7 @@ export const network: FeatureSource = {
     await scan.instances('network.device', async () => {
       const devices = [];
       for (const name of physical)
-        devices.push({ ...(await readLink(host, name)), ...(await readSriov(host, name)) });
+        devices.push({ ...(await readLink(host, name)), ...(await readSriov(scan, name)) });
       return devices;
     });
     await scan.instances('network.virtual', async () => {
@@ -47,11 +48,10 @@ async function readLink(host: Host, name: string): Promise<Attributes> {
   });
 }
 
-async function readSriov(host: Host, name: string): Promise<Attributes> {
+async function readSriov(scan: Scan, name: string): Promise<Attributes> {
   const directory = `${INTERFACES}/${name}/device`;
-  if (!host.exists(`${directory}/sriov_totalvfs`)) return {};
-  return definedOnly({
-    sriov_numvfs: await host.attribute(`${directory}/sriov_numvfs`),
-    sriov_totalvfs: await host.attribute(`${directory}/sriov_totalvfs`),
-  });
+  if (!scan.host.exists(`${directory}/sriov_totalvfs`)) return {};
+  return scan.parts('network.device', ['sriov_numvfs', 'sriov_totalvfs'], (attribute) =>
+    scan.host.attribute(`${directory}/${attribute}`),
+  );
 }

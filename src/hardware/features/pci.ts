@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
+import type { Scan } from './scan.ts';
 import { definedOnly, deviceLabel, type FeatureSource } from './source.ts';
 
 const DEVICES = '/sys/bus/pci/devices';
@@ -12,7 +13,7 @@ const lastPass = new WeakMap<Host, ReadonlyMap<string, Attributes>>();
 export const pci: FeatureSource = {
   name: 'pci',
 
-  discover: (scan) => scan.instances('pci.device', () => readFunctions(scan.host)),
+  discover: (scan) => scan.instances('pci.device', () => readFunctions(scan)),
 
   labels({ instances }, config) {
     const labels: Record<string, string> = {};
@@ -28,20 +29,25 @@ export const pci: FeatureSource = {
   labelPrefixes: { 'pci.device': '' },
 };
 
-async function readFunctions(host: Host): Promise<Attributes[]> {
+async function readFunctions(scan: Scan): Promise<Attributes[]> {
+  const { host } = scan;
   host.requireSysfs();
   const devices: Attributes[] = [];
   const thisPass = new Map<string, Attributes>();
   const iommuVersions = new Map<string | undefined, string | undefined>();
   for (const address of host.list(DEVICES)) {
     const directory = `${DEVICES}/${address}`;
-    const ids =
-      (await idsFromModalias(host, directory, thisPass)) ?? (await idsFromAttributes(host, directory));
+    const ids = await scan.part(
+      'pci.device',
+      async () => (await idsFromModalias(host, directory, thisPass)) ?? idsFromAttributes(host, directory),
+    );
     if (!ids) continue;
 
     // Many functions lack these files, and asking is far cheaper than a read that fails.
     const optional = async (name: string): Promise<string | undefined> =>
-      host.exists(`${directory}/${name}`) ? host.attribute(`${directory}/${name}`) : undefined;
+      host.exists(`${directory}/${name}`)
+        ? scan.part('pci.device', () => host.attribute(`${directory}/${name}`), name)
+        : undefined;
     // A few IOMMUs serve all functions.
     const iommu = host.exists(`${directory}/iommu`) ? host.realPath(`${directory}/iommu`) : undefined;
     if (!iommuVersions.has(iommu)) iommuVersions.set(iommu, await optional('iommu/intel-iommu/version'));

@@ -11,7 +11,9 @@ export interface Reading {
   features: Features;
   /** Prefixes of the names of the features that could not be read. */
   unknownFeatures: readonly string[];
-  /** Elements that may or may not be there. Their values mean nothing. */
+  /** The features of which some part could not be read. */
+  partialFeatures: readonly string[];
+  /** Elements that may or may not be there, each as `true`. */
   untold: Features;
   problems: readonly Problem[];
 }
@@ -21,6 +23,10 @@ interface Draft {
   attributes: Record<string, Attributes>;
   instances: Record<string, readonly Attributes[]>;
 }
+
+type ByCause = ReadonlyMap<string, ReadonlySet<string>>;
+
+const MAX_GAPS_NAMED = 10;
 
 const blank = (): Draft => ({ flags: {}, attributes: {}, instances: {} });
 
@@ -33,6 +39,8 @@ export class Scan {
   readonly #untold = blank();
   /** By cause, the features that it made unknown. */
   readonly #failures = new Map<string, Set<string>>();
+  /** By cause, the features that it left incomplete. */
+  readonly #gaps = new Map<string, Set<string>>();
   readonly #notes: string[] = [];
 
   constructor(host: Host, config: WorkerConfig, nodeName: string | undefined) {
@@ -59,7 +67,39 @@ export class Scan {
   cannotTell(feature: string, kind: 'flags' | 'attributes', elements: readonly string[]): void {
     if (elements.length === 0) return;
     if (kind === 'flags') this.#untold.flags[feature] = new Set(elements);
-    else this.#untold.attributes[feature] = Object.fromEntries(elements.map((name) => [name, '']));
+    else {
+      const added = Object.fromEntries(elements.map((name) => [name, 'true']));
+      this.#untold.attributes[feature] = { ...this.#untold.attributes[feature], ...added };
+    }
+  }
+
+  /** Reads one instance of a feature, or one attribute. If that fails, the rest of the feature still counts. */
+  async part<T>(feature: string, read: Read<T>, attribute?: string): Promise<T | undefined> {
+    try {
+      return await read();
+    } catch (error) {
+      this.failInPart(feature, (error as Error).message);
+      if (attribute) this.cannotTell(feature, 'attributes', [attribute]);
+      return undefined;
+    }
+  }
+
+  /** Reads attributes, each apart. Leaves out those that are absent or fail. */
+  async parts(
+    feature: string,
+    names: readonly string[],
+    read: (name: string) => Promise<string | undefined>,
+  ): Promise<Attributes> {
+    const found: Record<string, string> = {};
+    for (const name of names) {
+      const value = await this.part(feature, () => read(name), name);
+      if (value !== undefined) found[name] = value;
+    }
+    return found;
+  }
+
+  failInPart(feature: string, cause: string): void {
+    this.#gaps.set(cause, (this.#gaps.get(cause) ?? new Set<string>()).add(feature));
   }
 
   /** `feature` may be a prefix, such as `cpu.`. */
@@ -73,15 +113,18 @@ export class Scan {
   }
 
   finish(source: string): Reading {
-    const failures = [...this.#failures].map(([cause, features]) => {
-      const names = [...features].map((name) => name.replace(/\.$/, '.*'));
-      return `${cause}, which leaves ${names.join(', ')} unknown`;
-    });
+    const messages = [
+      ...describe(this.#failures, 'unknown'),
+      // A driver that refuses one device's attribute may refuse hundreds.
+      ...describe(this.#gaps, 'incomplete').slice(0, MAX_GAPS_NAMED),
+      ...this.#notes,
+    ];
     return {
       features: this.#features,
-      unknownFeatures: [...new Set([...this.#failures.values()].flatMap((features) => [...features]))],
+      unknownFeatures: featuresOf(this.#failures),
+      partialFeatures: featuresOf(this.#gaps),
       untold: this.#untold,
-      problems: [...failures, ...this.#notes].map((message) => ({ source, message })),
+      problems: messages.map((message) => ({ source, message })),
     };
   }
 
@@ -93,4 +136,15 @@ export class Scan {
       return undefined;
     }
   }
+}
+
+function featuresOf(byCause: ByCause): string[] {
+  return [...new Set([...byCause.values()].flatMap((features) => [...features]))];
+}
+
+function describe(byCause: ByCause, state: string): string[] {
+  return [...byCause].map(([cause, features]) => {
+    const names = [...features].map((name) => name.replace(/\.$/, '.*'));
+    return `${cause}, which leaves ${names.join(', ')} ${state}`;
+  });
 }

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Rule } from '../../api/nfd/rules.ts';
 import { parseWorkerConfig } from '../../rules/worker/config.ts';
-import { BUILT_IN_RULES, parseCustomRules } from '../../rules/worker/custom.ts';
+import { BUILT_IN_RULES, checkCustomRules, parseCustomRules } from '../../rules/worker/custom.ts';
 import { DEFAULT_CONFIG, type WorkerConfig } from '../../rules/worker/defaults.ts';
 import { MAX_DOCUMENT_BYTES } from '../../rules/worker/document.ts';
 import type { Problem } from '../findings.ts';
@@ -10,6 +10,7 @@ import { DropIns, NFD_DIRECTORY, readUserText } from './user-files.ts';
 
 const CONFIG_FILE = `${NFD_DIRECTORY}/nfd-worker.conf`;
 const MAX_IGNORED_NAMED = 20;
+const MAX_FAULTS_PER_FILE = 5;
 
 /** The text of the worker's files, where it comes from the cluster or the command line. */
 export interface WorkerTexts {
@@ -29,12 +30,23 @@ export interface Settings {
   problems: readonly Problem[];
 }
 
+interface RuleFile {
+  rules: readonly Rule[];
+  remarks: readonly string[];
+}
+
 /** Puts together the worker's configuration and custom rules, from given texts and the host's files. */
 export class SettingsReader {
   readonly #host: Host;
-  readonly #ruleFiles = new DropIns<Rule[]>(`${NFD_DIRECTORY}/custom.d`, MAX_DOCUMENT_BYTES, 1);
-  readonly #configs = new Recent(parseWorkerConfig);
-  readonly #rules = new Recent(parseCustomRules);
+  readonly #ruleFiles = new DropIns<RuleFile>(`${NFD_DIRECTORY}/custom.d`, MAX_DOCUMENT_BYTES, 1);
+  readonly #configs = new Recent((text) => {
+    const { config, ignored } = parseWorkerConfig(text);
+    return { config, remarks: remarksOn(config.custom, ignored) };
+  });
+  readonly #rules = new Recent((text): RuleFile => {
+    const { rules, ignored } = parseCustomRules(text);
+    return { rules, remarks: remarksOn(rules, ignored) };
+  });
   #last: Settings | undefined;
 
   constructor(host: Host) {
@@ -54,16 +66,20 @@ export class SettingsReader {
       problems.push({ source: 'custom', message });
       lacksRules ||= mayHoldAnything;
     };
+    const add = (name: string, file: RuleFile): void => {
+      rules.push(...file.rules);
+      for (const remark of file.remarks) problems.push({ source: 'custom', message: `${name}: ${remark}` });
+    };
     if (config?.labelSources.includes('custom')) {
       try {
-        if (customRules) rules.push(...this.#rules.parse(customRules));
+        if (customRules) add('the custom rules', this.#rules.parse(customRules));
       } catch (error) {
         fail(`the custom rules: ${(error as Error).message}`, true);
       }
       try {
         for (const file of await this.#ruleFiles.read(this.#host, (text) => this.#rules.parse(text))) {
-          rules.push(...(file.content ?? []));
           if (file.failure) fail(file.failure, file.mayHoldAnything);
+          if (file.content) add(file.path, file.content);
         }
       } catch (error) {
         fail((error as Error).message, true);
@@ -84,12 +100,8 @@ export class SettingsReader {
     const name = given === undefined ? CONFIG_FILE : 'the worker configuration';
     try {
       const text = given ?? (await readUserText(this.#host, CONFIG_FILE, MAX_DOCUMENT_BYTES));
-      const { config, ignored } = text ? this.#configs.parse(text) : { config: DEFAULT_CONFIG, ignored: [] };
-      if (ignored.length > 0) {
-        const more =
-          ignored.length > MAX_IGNORED_NAMED ? ` and ${ignored.length - MAX_IGNORED_NAMED} more` : '';
-        report(`${name}: ignoring ${ignored.slice(0, MAX_IGNORED_NAMED).join(', ')}${more}`);
-      }
+      const { config, remarks } = text ? this.#configs.parse(text) : { config: DEFAULT_CONFIG, remarks: [] };
+      for (const remark of remarks) report(`${name}: ${remark}`);
       return isDeepStrictEqual(config, this.#last?.config) ? this.#last?.config : config;
     } catch (error) {
       const { message } = error as Error;
@@ -97,6 +109,15 @@ export class SettingsReader {
       return undefined;
     }
   }
+}
+
+/** What an admin should know of a file that is in force. */
+function remarksOn(rules: readonly Rule[], ignored: readonly string[]): string[] {
+  const more = ignored.length > MAX_IGNORED_NAMED ? ` and ${ignored.length - MAX_IGNORED_NAMED} more` : '';
+  return [
+    ...(ignored.length > 0 ? [`ignoring ${ignored.slice(0, MAX_IGNORED_NAMED).join(', ')}${more}`] : []),
+    ...checkCustomRules(rules).slice(0, MAX_FAULTS_PER_FILE),
+  ];
 }
 
 /** Parses a text once for as long as it keeps coming back. */

@@ -1,6 +1,7 @@
-import { definedOnly, type FeatureSource, labelsIf } from './source.ts';
+import { type FeatureSource, labelsIf } from './source.ts';
 
 const DEVICES = '/sys/block';
+const ATTRIBUTES = ['dax', 'rotational', 'nr_zones', 'zoned'];
 
 export const storage: FeatureSource = {
   name: 'storage',
@@ -11,11 +12,9 @@ export const storage: FeatureSource = {
       host.requireSysfs();
       const devices = [];
       for (const name of host.list(DEVICES)) {
-        const device: Record<string, string | undefined> = { name };
-        for (const attribute of ['dax', 'rotational', 'nr_zones', 'zoned']) {
-          device[attribute] = await host.attribute(`${DEVICES}/${name}/queue/${attribute}`);
-        }
-        devices.push(definedOnly(device));
+        const read = (attribute: string): Promise<string | undefined> =>
+          host.attribute(`${DEVICES}/${name}/queue/${attribute}`);
+        devices.push({ name, ...(await scan.parts('storage.block', ATTRIBUTES, read)) });
       }
       return devices;
     }),

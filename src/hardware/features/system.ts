@@ -1,5 +1,6 @@
 import type { Attributes } from '../../rules/features.ts';
 import type { Host } from '../host.ts';
+import type { Scan } from './scan.ts';
 import { definedOnly, type FeatureSource, labelsFrom } from './source.ts';
 
 const LABELLED_FIELDS = ['ID', 'VERSION_ID', 'VERSION_ID.major', 'VERSION_ID.minor'];
@@ -28,7 +29,7 @@ export const system: FeatureSource = {
       const text = (await host.text('/etc/os-release')) ?? (await host.text('/usr/lib/os-release'));
       return text === undefined ? undefined : parseOsRelease(text);
     });
-    await scan.attributes('system.dmiid', () => readDmi(host));
+    await scan.attributes('system.dmiid', () => readDmi(scan));
   },
 
   labels: ({ attributes }) =>
@@ -55,12 +56,11 @@ function parseOsRelease(text: string): Attributes {
   return definedOnly({ ...fields, 'VERSION_ID.major': major, 'VERSION_ID.minor': minor });
 }
 
-async function readDmi(host: Host): Promise<Attributes | undefined> {
+async function readDmi(scan: Scan): Promise<Attributes | undefined> {
+  const { host } = scan;
   host.requireSysfs();
-  const fields: Record<string, string> = {};
-  for (const name of DMI_FIELDS) {
-    const value = await host.text(`/sys/devices/virtual/dmi/id/${name}`);
-    if (value !== undefined) fields[name] = value;
-  }
+  const fields = await scan.parts('system.dmiid', DMI_FIELDS, (name) =>
+    host.text(`/sys/devices/virtual/dmi/id/${name}`),
+  );
   return Object.keys(fields).length > 0 ? fields : undefined;
 }

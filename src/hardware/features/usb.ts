@@ -1,5 +1,5 @@
 import type { Attributes } from '../../rules/features.ts';
-import type { Host } from '../host.ts';
+import type { Scan } from './scan.ts';
 import { definedOnly, deviceLabel, type FeatureSource } from './source.ts';
 
 const DEVICES = '/sys/bus/usb/devices';
@@ -13,8 +13,10 @@ export const usb: FeatureSource = {
     scan.instances('usb.device', async () => {
       scan.host.requireSysfs();
       const devices = [];
-      for (const name of scan.host.list(DEVICES))
-        devices.push(...(await readDevice(scan.host, `${DEVICES}/${name}`)));
+      for (const name of scan.host.list(DEVICES)) {
+        const entries = await scan.part('usb.device', () => readDevice(scan, `${DEVICES}/${name}`));
+        devices.push(...(entries ?? []));
+      }
       return devices;
     }),
 
@@ -26,14 +28,15 @@ export const usb: FeatureSource = {
   labelPrefixes: { 'usb.device': '' },
 };
 
-async function readDevice(host: Host, directory: string): Promise<Attributes[]> {
+async function readDevice(scan: Scan, directory: string): Promise<Attributes[]> {
+  const { host } = scan;
   // The bus lists the interfaces too.
   if (!host.exists(`${directory}/idProduct`)) return [];
   const device = definedOnly({
     class: await host.attribute(`${directory}/bDeviceClass`),
     vendor: await host.attribute(`${directory}/idVendor`),
     device: await host.attribute(`${directory}/idProduct`),
-    serial: (await host.text(`${directory}/serial`)) || undefined,
+    serial: (await scan.part('usb.device', () => host.text(`${directory}/serial`), 'serial')) || undefined,
   });
   // It has been unplugged since the listing.
   if (!device.device) return [];
@@ -41,7 +44,9 @@ async function readDevice(host: Host, directory: string): Promise<Attributes[]> 
 
   const interfaces = [];
   for (const name of host.list(directory, /:/)) {
-    const usbClass = await host.attribute(`${directory}/${name}/bInterfaceClass`);
+    const usbClass = await scan.part('usb.device', () =>
+      host.attribute(`${directory}/${name}/bInterfaceClass`),
+    );
     if (usbClass) interfaces.push({ ...device, class: usbClass });
   }
   return interfaces;

@@ -13,10 +13,7 @@ export function entryAt(host: Host, path: string): Stats | undefined {
 /** Reads a file that a person or another program wrote. Undefined if there is none. */
 export async function readUserBytes(host: Host, path: string, maxBytes: number): Promise<Buffer | undefined> {
   const entry = entryAt(host, path);
-  if (!entry) {
-    if (isLink(host, path)) throw new Error(`cannot read ${path}: it links to nothing that is mounted`);
-    return undefined;
-  }
+  if (!entry) return undefined;
   // A pipe would block, and a device need never end.
   if (!entry.isFile()) throw new Error(`cannot read ${path}: it is not a regular file`);
   if (entry.size > maxBytes) throw new Error(`${path} is over the limit of ${maxBytes} bytes`);
@@ -25,17 +22,13 @@ export async function readUserBytes(host: Host, path: string, maxBytes: number):
 
 export async function readUserText(host: Host, path: string, maxBytes: number): Promise<string | undefined> {
   const bytes = await readUserBytes(host, path, maxBytes);
-  if (bytes?.includes(0)) throw new Error(`${path} is not UTF-8 text`);
+  if (bytes && isUtf16(bytes)) throw new Error(`${path} is in UTF-16, not UTF-8`);
   return bytes?.toString();
 }
 
-function isLink(host: Host, path: string): boolean {
-  try {
-    return host.linkName(path) !== undefined;
-  } catch {
-    // It has just been made, and is no link.
-    return false;
-  }
+/** It starts with a byte order mark, or with two ASCII characters of two bytes each. */
+function isUtf16(bytes: Buffer): boolean {
+  return /^(fffe|feff|((?!00)..00){2}|(00(?!00)..){2})/.test(bytes.toString('hex', 0, 4));
 }
 
 export interface DropIn<T> {
@@ -87,7 +80,7 @@ function listFiles(host: Host, directory: string, depth: number): string[] {
     const path = `${directory}/${name}`;
     const entry = host.exists(path) ? entryAt(host, path) : undefined;
     if (entry?.isDirectory()) return depth > 0 ? listFiles(host, path, depth - 1) : [];
-    // With no entry, reading it will say what is wrong.
+    // With no entry, reading it will tell a dangling link from one that cannot be followed.
     return !entry || entry.isFile() ? [path] : [];
   });
 }

@@ -1,10 +1,13 @@
-import { fewestPrefixes, qualify } from '../../rules/entries.ts';
+import { fewestPrefixes, keyFault, qualify, valueFault } from '../../rules/entries.ts';
 import { runRules } from '../../rules/evaluate.ts';
 import type { NodeFacts } from '../../rules/facts.ts';
 import { type Features, mergeFeatures } from '../../rules/features.ts';
 import { INTEL_LABELS_BY_FEATURE, intelLabels } from '../../rules/intel.ts';
 import { isValidLabel } from '../../rules/labels.ts';
+import { mergeElements } from '../../rules/merge.ts';
+import { capProblems } from '../../rules/problems.ts';
 import { compileRegexp } from '../../rules/regexp.ts';
+import { quote } from '../../rules/text.ts';
 import type { WorkerConfig } from '../../rules/worker/defaults.ts';
 import type { LabelFindings, Problem } from '../findings.ts';
 import type { Reading } from './scan.ts';
@@ -32,22 +35,24 @@ export interface SourceReading {
 export function workerFacts(
   sources: readonly SourceReading[],
   { config, rules, lacksRules }: Settings,
+  { explain }: { explain: boolean },
 ): { facts: NodeFacts; problems: Problem[] } {
   if (!config || config.noPublish) return { facts: NOTHING_KNOWN, problems: [] };
   const readings = sources.flatMap(({ reading }) => reading ?? []);
   const known = {
     features: mergeFeatures(readings.map(({ features }) => features)),
     unknownFeatures: readings.flatMap(({ unknownFeatures }) => unknownFeatures),
+    partialFeatures: readings.flatMap(({ partialFeatures }) => partialFeatures),
     unknownElements: elementNames(mergeFeatures(readings.map(({ untold }) => untold))),
   };
 
   const labelled = sources.filter(({ source }) => config.labelSources.includes(source.name));
   const isLocal = ({ source }: SourceReading): boolean => source.name === 'local';
-  const custom = config.labelSources.includes('custom') ? [runRules(rules, known)] : [];
+  const custom = config.labelSources.includes('custom') ? runRules(rules, known, { explain }) : undefined;
   // On a clash the later one wins.
   const parts: LabelFindings[] = [
     ...labelled.filter((each) => !isLocal(each)).map((each) => sourceLabels(each, config)),
-    ...custom,
+    ...(custom ? [withValidLabels('custom', custom)] : []),
     ...labelled.filter(isLocal).map((each) => sourceLabels(each, config)),
   ];
   const labels = new Map<string, string>();
@@ -69,13 +74,15 @@ export function workerFacts(
         instances: published(instances),
       },
       unknownFeatures: known.unknownFeatures.filter((feature) => isPublished(feature, config)),
+      partialFeatures: known.partialFeatures.filter((feature) => isPublished(feature, config)),
       unknownElements: published(known.unknownElements),
       labels: Object.fromEntries(labels),
       unknownLabels: lacksRules
         ? [EVERYTHING]
         : fewestPrefixes(parts.flatMap(({ unknownLabels }) => unknownLabels)),
+      ...(explain && { verdicts: custom?.verdicts }),
     },
-    problems: parts.flatMap(({ problems }) => problems),
+    problems: capProblems(parts.flatMap(({ problems }) => problems)),
   };
 }
 
@@ -83,43 +90,59 @@ export function workerFacts(
 export function intelFindings(
   bySource: Readonly<Record<string, Reading | undefined>>,
 ): Omit<LabelFindings, 'problems'> {
-  const readings = Object.entries(bySource);
-  const unknownFeatures = readings.flatMap(([name, reading]) => reading?.unknownFeatures ?? [`${name}.`]);
+  const readings = Object.values(bySource).flatMap((reading) => reading ?? []);
+  const partial = readings.flatMap(({ partialFeatures }) => partialFeatures);
+  const unread = Object.entries(bySource).flatMap(
+    ([name, reading]) => reading?.unknownFeatures ?? [`${name}.`],
+  );
+  const features = mergeFeatures(readings.map((reading) => reading.features));
+  const found = intelLabels(features);
+  const possible = intelLabels(mergeElements([...readings.map(({ untold }) => untold), features]));
   return {
-    labels: intelLabels(mergeFeatures(readings.map(([, reading]) => reading?.features ?? {}))),
-    unknownLabels: fewestPrefixes(decidedBy(unknownFeatures, INTEL_LABELS_BY_FEATURE).flat()),
+    // With a function missing, a count or a product may be wrong.
+    labels: Object.fromEntries(
+      Object.entries(found).filter(([, value]) => value === 'true' || !partial.includes('pci.device')),
+    ),
+    unknownLabels: fewestPrefixes([
+      ...decidedBy([...unread, ...partial], INTEL_LABELS_BY_FEATURE).flat(),
+      ...Object.keys(possible).filter((key) => !(key in found)),
+    ]),
   };
 }
 
 function sourceLabels({ source, reading }: SourceReading, config: WorkerConfig): LabelFindings {
-  const { features = NO_FEATURES, unknownFeatures = [], untold } = reading ?? {};
+  // A source may give labels even without features, as `fake` does.
+  const { features = NO_FEATURES, unknownFeatures = [], partialFeatures = [], untold } = reading ?? {};
   const isLocal = source.name === 'local';
   const keyOf = (name: string): string =>
     isLocal || name.includes('/') ? name : qualify(`${source.name}-${name}`);
 
-  const labels: [string, string][] = [];
-  const problems: Problem[] = [];
-  for (const [name, value] of Object.entries(source.labels(features, config))) {
-    const key = keyOf(name);
-    // Users' labels are checked with those of their rules, once references have been resolved.
-    if (isLocal || isValidLabel(key, value)) labels.push([key, value]);
-    else
-      problems.push({ source: source.name, message: `${key}=${JSON.stringify(value)} is not a valid label` });
-  }
-
-  // A source may give labels even without features, as `fake` does.
-  const found = new Set(labels.map(([key]) => key));
+  const labels = Object.fromEntries(
+    Object.entries(source.labels(features, config)).map(([name, value]) => [keyOf(name), value]),
+  );
   const mayBeMissing = Object.keys(untold ? source.labels(untold, config) : {})
     .map(keyOf)
-    .filter((key) => !found.has(key) && isAdmitted(key, config));
-  const unread = decidedBy(unknownFeatures, source.labelPrefixes).map((prefix) =>
+    .filter((key) => !Object.hasOwn(labels, key) && isAdmitted(key, config));
+  const unread = decidedBy([...unknownFeatures, ...partialFeatures], source.labelPrefixes).map((prefix) =>
     isLocal ? EVERYTHING : keyOf(prefix),
   );
-  return {
-    labels: Object.fromEntries(labels),
-    unknownLabels: [...unread, ...mayBeMissing.map(qualify)],
-    problems,
-  };
+  const unknownLabels = [...unread, ...mayBeMissing.map(qualify)];
+  return withValidLabels(source.name, { labels, unknownLabels, problems: [] });
+}
+
+/** Each source is checked before the merge, so that an invalid label never replaces another source's. */
+function withValidLabels(source: string, findings: LabelFindings): LabelFindings {
+  const labels: Record<string, string> = {};
+  const problems = [...findings.problems];
+  for (const [name, value] of Object.entries(findings.labels)) {
+    if (isValidLabel(name, value)) {
+      labels[name] = value;
+      continue;
+    }
+    const fault = isValidLabel(name, '') ? valueFault('labels', name, value) : keyFault('labels', name);
+    problems.push({ source, message: `the label ${quote(qualify(name))} is dropped: ${fault}` });
+  }
+  return { labels, unknownLabels: findings.unknownLabels, problems };
 }
 
 function decidedBy<T>(featurePrefixes: readonly string[], byFeature: Readonly<Record<string, T>>): T[] {

@@ -15,7 +15,7 @@ import { intelFindings, NOTHING_KNOWN, workerFacts } from './worker-facts.ts';
 const INTEL_SOURCES = ['cpu', 'kernel', 'pci'];
 
 export interface WorkerOptions {
-  /** Whether to watch features.d. */
+  /** Whether to watch features.d. If not, a person is looking, and the facts explain the custom rules. */
   resident: boolean;
   nodeName?: string;
 }
@@ -159,7 +159,7 @@ export class Worker {
     }));
     const inputs = [settings, ...sources.map(({ reading }) => reading)];
     if (inputs.every((input, index) => input === this.#made.inputs[index])) return;
-    const { facts, problems } = workerFacts(sources, settings);
+    const { facts, problems } = workerFacts(sources, settings, { explain: !this.#resident });
     this.#made = {
       inputs,
       problems,

@@ -1,5 +1,7 @@
 import type { Rule, Term } from '../../api/nfd/rules.ts';
+import { checkRules } from '../check.ts';
 import { MAX_RULES } from '../limits.ts';
+import { quote } from '../text.ts';
 import { type Field, readDocument } from './document.ts';
 import { readExpression, readExpressions } from './expressions.ts';
 import { readOldRule } from './match-on.ts';
@@ -25,12 +27,28 @@ export const BUILT_IN_RULES: readonly Rule[] = [
   },
 ];
 
+export interface CustomRules {
+  rules: Rule[];
+  /** The parts of the file that have no effect. */
+  ignored: string[];
+}
+
 /** Reads a file of custom.d, or throws an error that names the faulty key. As in NFD, an unknown key is a fault. */
-export function parseCustomRules(text: string): Rule[] {
-  const { root, ignored } = readDocument(text);
+export function parseCustomRules(text: string): CustomRules {
+  const { root, ignored, wrongKeys } = readDocument(text);
   const rules = readRules(root);
-  if (ignored.length > 0) throw new Error(`not understood: ${ignored.slice(0, MAX_NAMED).join(', ')}`);
-  return rules;
+  if (wrongKeys.length > 0) throw new Error(`not understood: ${wrongKeys.slice(0, MAX_NAMED).join(', ')}`);
+  return { rules, ignored };
+}
+
+/** What cannot work or looks like a slip. Labels are left out: the worker checks those that a rule yields. */
+export function checkCustomRules(rules: readonly Rule[]): string[] {
+  return rules.flatMap((rule) => {
+    const { errors, warnings } = checkRules([{ ...rule, labels: undefined }], '');
+    return [...errors, ...warnings].map(
+      (message) => `rule ${quote(rule.name)}: ${message.replace(/^(\[0\])?(\.|: )/, '')}`,
+    );
+  });
 }
 
 export function readRules(list: Field): Rule[] {

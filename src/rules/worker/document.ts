@@ -1,4 +1,5 @@
 import { isScalar, LineCounter, parseAllDocuments, Scalar, visit } from 'yaml';
+import { YAML_1_1_BOOLEAN } from '../../api/yaml.ts';
 import type { Entries } from '../facts.ts';
 import { quote, shorten } from '../text.ts';
 
@@ -7,8 +8,7 @@ export const MAX_DOCUMENT_BYTES = 1024 * 1024;
 
 // YAML 1.1, less the dates and base-60 numbers that Go's reader leaves as text.
 const NULL = /^(|~|null|Null|NULL)$/;
-const TRUE = /^([Yy]|[Yy]es|YES|[Tt]rue|TRUE|[Oo]n|ON)$/;
-const FALSE = /^([Nn]|[Nn]o|NO|[Ff]alse|FALSE|[Oo]ff|OFF)$/;
+const TRUE_OR_FALSE = /^([Tt]rue|TRUE|[Ff]alse|FALSE)$/;
 const NUMBER = /^([-+]?)(0x[\da-f]+|0o[0-7]+|0b[01]+|(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?)$/i;
 
 /** A scalar without quotes. What it means depends on the field that it is in. */
@@ -24,16 +24,23 @@ class Bare {
   }
 }
 
+/** What had no effect in a document. Both lists grow as its fields are read. */
+interface Leftovers {
+  ignored: string[];
+  /** Those of them that are unknown or repeated keys. */
+  wrongKeys: string[];
+}
+
 /** A place in a YAML document. Each way of reading it throws an error that names the place. */
 export class Field {
   readonly path: string;
   readonly #value: unknown;
-  readonly #ignored: string[];
+  readonly #leftovers: Leftovers;
 
-  constructor(value: unknown, path: string, ignored: string[]) {
+  constructor(value: unknown, path: string, leftovers: Leftovers) {
     this.#value = value instanceof Bare && NULL.test(value.text) ? null : value;
     this.path = path;
-    this.#ignored = ignored;
+    this.#leftovers = leftovers;
   }
 
   /** The key is not there. That differs from a key with nothing after it, which empties a list. */
@@ -66,7 +73,10 @@ export class Field {
   /** Its value if YAML takes it for a boolean. */
   get truth(): boolean | undefined {
     if (!(this.#value instanceof Bare)) return undefined;
-    return TRUE.test(this.#value.text) || (FALSE.test(this.#value.text) ? false : undefined);
+    const { text } = this.#value;
+    if (TRUE_OR_FALSE.test(text)) return text.toLowerCase() === 'true';
+    if (!YAML_1_1_BOOLEAN.test?.test(text)) return undefined;
+    return YAML_1_1_BOOLEAN.resolve(text, (message) => this.fail(message), {}) === true;
   }
 
   fail(message: string): never {
@@ -74,8 +84,8 @@ export class Field {
   }
 
   /** Lists it among the things that have no effect. */
-  ignore(why?: string): void {
-    this.#ignored.push(why ? `${this.path} (${why})` : this.path);
+  ignore(why: string): void {
+    this.#leftovers.ignored.push(`${this.path} (${why})`);
   }
 
   /** As written, so that the ID `0200` needs no quotes. */
@@ -99,7 +109,7 @@ export class Field {
   items(): Field[] {
     if (this.isEmpty) return [];
     if (!Array.isArray(this.#value)) return this.#refuse('a list');
-    return this.#value.map((item, index) => new Field(item, `${this.path}[${index}]`, this.#ignored));
+    return this.#value.map((item, index) => new Field(item, `${this.path}[${index}]`, this.#leftovers));
   }
 
   texts(): string[] {
@@ -123,10 +133,11 @@ export class Field {
     for (const [written, field] of this.entries()) {
       const key = known.find((each) => each.toLowerCase() === written.toLowerCase());
       if (key === undefined) {
-        field.ignore();
+        addWrongKey(this.#leftovers, field.path);
         continue;
       }
-      found.get(key)?.ignore('given again');
+      const earlier = found.get(key);
+      if (earlier) addWrongKey(this.#leftovers, `${earlier.path} (given again)`);
       found.set(key, field);
     }
     const fields = known.map((key) => [key, found.get(key) ?? this.#child(key, undefined)]);
@@ -134,7 +145,7 @@ export class Field {
   }
 
   #child(key: string, value: unknown): Field {
-    return new Field(value, this.path ? `${this.path}.${shorten(key)}` : shorten(key), this.#ignored);
+    return new Field(value, this.path ? `${this.path}.${shorten(key)}` : shorten(key), this.#leftovers);
   }
 
   #refuse(wanted: string): never {
@@ -149,8 +160,13 @@ export class Field {
   }
 }
 
-/** Parses YAML. `ignored` grows as the fields are read. */
-export function readDocument(text: string): { root: Field; ignored: string[] } {
+function addWrongKey({ ignored, wrongKeys }: Leftovers, description: string): void {
+  ignored.push(description);
+  wrongKeys.push(description);
+}
+
+/** Parses the first YAML document that is not empty. */
+export function readDocument(text: string): Leftovers & { root: Field } {
   if (text.length > MAX_DOCUMENT_BYTES)
     throw new Error(`it is over the limit of ${MAX_DOCUMENT_BYTES} bytes`);
   const lineCounter = new LineCounter();
@@ -164,10 +180,18 @@ export function readDocument(text: string): { root: Field; ignored: string[] } {
     lineCounter,
   });
 
-  const ignored: string[] = [];
+  const leftovers: Leftovers = { ignored: [], wrongKeys: [] };
   let root: Field | undefined;
   for (const document of documents) {
-    const [error] = document.errors;
+    const {
+      contents,
+      errors: [error],
+    } = document;
+    if (!error && (!contents || (isScalar(contents) && NULL.test(contents.source)))) continue;
+    if (root) {
+      leftovers.ignored.push(`the document from line ${lineOf(document.range[0])} (only the first is read)`);
+      continue;
+    }
     if (error) {
       // These come with pasting from a web page, and the parser's message would not name them.
       const pasted = /^```|(^ *|[:-])\u00a0/m.exec(source);
@@ -183,7 +207,10 @@ export function readDocument(text: string): { root: Field; ignored: string[] } {
           if (!isScalar(key)) continue;
           const earlier = seen.get(key.value);
           if (earlier)
-            ignored.push(`${shorten(String(key.value))} on line ${lineOf(earlier.range?.[0])} (given again)`);
+            addWrongKey(
+              leftovers,
+              `${shorten(String(key.value))} on line ${lineOf(earlier.range?.[0])} (given again)`,
+            );
           seen.set(key.value, key);
         }
       },
@@ -193,10 +220,7 @@ export function readDocument(text: string): { root: Field; ignored: string[] } {
         }
       },
     });
-    const field = new Field(document.toJS({ mapAsMap: true }), '', ignored);
-    if (field.isEmpty) continue;
-    if (root) ignored.push(`the document from line ${lineOf(document.range[0])} (only the first is read)`);
-    root ??= field;
+    root = new Field(document.toJS({ mapAsMap: true }), '', leftovers);
   }
-  return { root: root ?? new Field(null, '', ignored), ignored };
+  return { root: root ?? new Field(null, '', leftovers), ...leftovers };
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
-import { CPUS, findingsOf, hostWith, NFD, pciFunction, unreadable, x86Cpuinfo } from './trees.ts';
+import { rmSync, symlinkSync } from 'node:fs';
+import { CPUS, findingsOf, hostWith, NFD, pciFunction, under, unreadable, x86Cpuinfo } from './trees.ts';
 
 const GPU_MODALIAS = 'sys/bus/pci/devices/0000:00:02.0/modalias';
 
@@ -97,12 +97,37 @@ describe('feature labels', () => {
 
   it('lose only the label that Kubernetes would refuse', async () => {
     const findings = await findingsOf(hostWith({ 'etc/os-release': 'ID=sles\nVERSION_ID="15 SP5"\n' }));
-    assert.deepEqual(findings, {
-      labels: { [`${NFD}system-os_release.ID`]: 'sles' },
-      unknownLabels: [],
-      problems: [
-        { source: 'system', message: `${NFD}system-os_release.VERSION_ID="15 SP5" is not a valid label` },
-      ],
-    });
+    assert.deepEqual(
+      [findings.labels, findings.unknownLabels],
+      [{ [`${NFD}system-os_release.ID`]: 'sles' }, []],
+    );
+    assert.equal(findings.problems.length, 1);
+    assert.match(findings.problems[0].message, /os_release.VERSION_ID" is dropped: its value "15 SP5"/);
+  });
+
+  it('are unknown where a link leads out of the mounted folders', async () => {
+    const host = hostWith({ 'etc/hostname': 'a' });
+    symlinkSync('/nix/store/os-release', host.locate('/etc/os-release'));
+    const { unknownLabels, problems } = await findingsOf(host);
+    assert.deepEqual(unknownLabels, [`${NFD}system-os_release.`]);
+    assert.match(problems[0].message, /\/etc\/os-release links to \/nix\/store\/os-release/);
+
+    symlinkSync('/data/kubernetes', host.locate('/etc/kubernetes'));
+    assert.deepEqual((await findingsOf(host)).unknownLabels, ['']);
+  });
+
+  it("keep Intel's for the functions that were read, but give no count while one is missing", async () => {
+    const host = hostWith({ ...machine, ...unreadable('sys/bus/pci/devices/0000:03:00.0/modalias') });
+    const { labels, unknownLabels } = await findingsOf(host);
+    assert.deepEqual(under('gpu.intel.com/', labels), { 'device-id.0300-46a6.present': 'true' });
+    assert.ok(unknownLabels.includes('gpu.intel.com/'));
+  });
+
+  it("leave Intel's for SGX unknown where the kernel may have hidden it", async () => {
+    const isUnknown = async (processor) =>
+      (await findingsOf(hostWith({ ...machine, ...x86Cpuinfo(processor) }))).unknownLabels.includes(
+        `intel.${NFD}sgx`,
+      );
+    assert.deepEqual([await isUnknown({}), await isUnknown({ vendor: 'AuthenticAMD' })], [true, false]);
   });
 });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { renameSync, rmSync, symlinkSync } from 'node:fs';
+import fs, { renameSync, rmSync, symlinkSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { skipAhead } from '../../support/machine.ts';
 import { factsOf, hostWith, NFD, summaryOf } from './trees.ts';
 import { ETC, watchHost, write } from './watched.ts';
@@ -22,8 +23,9 @@ describe('features.d', () => {
     });
     execFileSync('mkfifo', [host.locate(`/${FOLDER}/pipe`)]);
     const { facts, problems } = await summaryOf(host);
-    const labels = { shared: 'b', ['__proto__']: '1', 'vendor.io/x': 'true' };
-    assert.deepEqual([facts.labels, problems], [labels, []]);
+    assert.deepEqual(facts.labels, { shared: 'b', 'vendor.io/x': 'true' });
+    assert.match(problems[0].message, /__proto__" is dropped: its key/);
+    const labels = { ...facts.labels, ['__proto__']: '1' };
     assert.deepEqual(facts.features.attributes['local.label'], labels);
     assert.deepEqual(facts.features.attributes['local.feature'], { ...labels, quiet: '1' });
   });
@@ -74,6 +76,50 @@ describe('features.d', () => {
     labelled({ a: '2' })(monitor.summary);
   });
 
+  it('is read at every tick while the kernel refuses a watch', async () => {
+    const { watch } = fs;
+    fs.watch = () => {
+      throw Object.assign(new Error('no watch is left'), { code: 'ENOSPC' });
+    };
+    syncBuiltinESMExports();
+    try {
+      const host = hostWith({});
+      const { monitor } = await watchHost(host);
+      write(host, `${FOLDER}/a`, 'a');
+      await monitor.tick();
+      labelled({ a: 'true' })(monitor.summary);
+    } finally {
+      fs.watch = watch;
+      syncBuiltinESMExports();
+    }
+  });
+
+  it('takes a dangling link for no file', async () => {
+    const host = hostWith({ [`${FOLDER}/good`]: 'good' });
+    symlinkSync('/etc/gone', host.locate(`/${FOLDER}/old`));
+    const { facts, problems } = await summaryOf(host);
+    assert.deepEqual([facts.labels, facts.unknownLabels, problems], [{ good: 'true' }, [], []]);
+  });
+
+  it("loses only its invalid labels, which replace no other source's", async () => {
+    const host = hostWith({
+      'etc/os-release': 'ID=sles',
+      [`${ETC}/custom.d/a`]: `[{name: r, labels: {tier: standard, ${NFD}system-os_release.ID: '@x'}}]`,
+      [`${FOLDER}/a`]: 'rack=r1\ntier=very fast\nref=@system.osrelease.ID\nboard=Jetson\0\n',
+    });
+    const { facts, problems } = await summaryOf(host);
+    assert.deepEqual(facts.labels, { [`${NFD}system-os_release.ID`]: 'sles', tier: 'standard', rack: 'r1' });
+    assert.deepEqual(
+      problems.map(({ source, message }) => [source, /io\/(.*?)" is dropped: its value/.exec(message)[1]]),
+      [
+        ['custom', 'system-os_release.ID'],
+        ['local', 'tier'],
+        ['local', 'ref'],
+        ['local', 'board'],
+      ],
+    );
+  });
+
   it('drops an entry when it expires', async () => {
     const host = hostWith({});
     const { announced } = await watchHost(host);
@@ -100,21 +146,30 @@ describe('features.d', () => {
 
   for (const [kind, make, message] of [
     ['oversized', (host) => write(host, `${FOLDER}/bad`, OVERSIZED), /over the limit/],
-    ['in UTF-16', (host) => write(host, `${FOLDER}/bad`, Buffer.from('a=1', 'utf16le')), /not UTF-8/],
+    ['in UTF-16', (host) => write(host, `${FOLDER}/bad`, Buffer.from('a=1', 'utf16le')), /is in UTF-16/],
+    [
+      'in UTF-16 with a mark',
+      (host) => write(host, `${FOLDER}/bad`, Buffer.from('\uFEFFa', 'utf16le').swap16()),
+      /is in UTF-16/,
+    ],
     [
       'a link out of sight',
       (host) => symlinkSync('/var/x', host.locate(`/${FOLDER}/bad`)),
-      /links to nothing/,
+      /bad links to \/var\/x, which is not mounted/,
     ],
     ['a loop of links', (host) => symlinkSync('bad', host.locate(`/${FOLDER}/bad`)), /ELOOP/],
   ]) {
     it(`lets no label be removed while a file that it has never read is ${kind}`, async () => {
       const host = hostWith({ [`${FOLDER}/good`]: 'good' });
       make(host);
-      const { facts, problems } = await summaryOf(host);
+      const customRules = `
+        - {name: a, labels: {seen: x}, matchFeatures: [{feature: local.label, matchExpressions: [good]}]}
+        - {name: b, labels: {unseen: x}, matchFeatures: [{feature: local.feature, matchExpressions: [other]}]}`;
+      const { facts, problems } = await summaryOf(host, { customRules });
+      assert.deepEqual([facts.labels, facts.unknownLabels], [{ good: 'true', seen: 'x' }, ['']]);
       assert.deepEqual(
-        [facts.labels, facts.unknownLabels, facts.unknownFeatures],
-        [{ good: 'true' }, [''], ['local.']],
+        facts.verdicts.slice(-2).map(({ outcome }) => outcome),
+        ['matched', 'undecided'],
       );
       assert.match(problems[0].message, message);
     });

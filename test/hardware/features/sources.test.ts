@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { describeWithShared, unpackCapture } from '../../support/captures.ts';
 import { Host } from '../../../src/hardware/host.ts';
-import { factsOf, hostWith, labelsOf, NFD, unreadable } from './trees.ts';
+import { factsOf, hostWith, labelsOf, NFD, pciFunction, unreadable } from './trees.ts';
 
 const directory = (path, files) =>
   Object.fromEntries(Object.entries(files).map(([name, value]) => [`sys/${path}/${name}`, `${value}\n`]));
@@ -132,22 +132,63 @@ describe('the usb source', () => {
   });
 });
 
-describe('a feature that cannot be read', () => {
-  for (const [path, files, feature, prefix] of [
-    ['proc/swaps', {}, 'memory.swap', 'memory-swap'],
-    ['sys/bus/nd/devices/dax0.0/devtype', {}, 'memory.nv', 'memory-nv.'],
-    ['sys/class/net/eth0/device/sriov_totalvfs', {}, 'network.device', 'network-sriov.'],
-    ['sys/block/sda/queue/rotational', {}, 'storage.block', 'storage-'],
+describe('a file that cannot be read', () => {
+  it('makes only its own feature unknown', async () => {
+    const { unknownFeatures, unknownLabels } = await factsOf(hostWith(unreadable('proc/swaps')));
+    assert.deepEqual([unknownFeatures, unknownLabels], [['memory.swap'], [`${NFD}memory-swap`]]);
+  });
+
+  const gpu = { class: '0x030200', vendor: '0x10de', device: '0x2330' };
+  const camera = { bDeviceClass: '0e', idVendor: '046d', idProduct: '0825' };
+  for (const [feature, path, files, label, prefix] of [
     [
-      'sys/bus/usb/devices/1-1/idVendor',
-      { 'sys/bus/usb/devices/1-1/idProduct': '089a' },
+      'memory.nv',
+      'bus/nd/devices/a/devtype',
+      directory('bus/nd/devices/b', { devtype: 'nd_dax' }),
+      'memory-nv.dax',
+      'memory-nv.',
+    ],
+    [
+      'network.device',
+      'class/net/a/device/sriov_totalvfs',
+      directory('class/net/b/device', { sriov_totalvfs: 8 }),
+      'network-sriov.capable',
+      'network-sriov.',
+    ],
+    [
+      'storage.block',
+      'block/a/queue/rotational',
+      directory('block/b/queue', { rotational: 0 }),
+      'storage-nonrotationaldisk',
+      'storage-',
+    ],
+    [
       'usb.device',
+      'bus/usb/devices/1-1/idProduct',
+      directory('bus/usb/devices/1-2', camera),
+      'usb-0e_046d_0825.present',
       'usb-',
     ],
+    [
+      'usb.device',
+      'bus/usb/devices/1-1/serial',
+      directory('bus/usb/devices/1-1', camera),
+      'usb-0e_046d_0825.present',
+      'usb-',
+    ],
+    [
+      'pci.device',
+      'bus/pci/devices/0000:01:00.0/sriov_totalvfs',
+      pciFunction('0000:01:00.0', gpu),
+      'pci-0302_10de.present',
+      'pci-',
+    ],
   ]) {
-    it(`is the only one unknown, for ${feature}`, async () => {
-      const { unknownFeatures, unknownLabels } = await factsOf(hostWith({ ...files, ...unreadable(path) }));
-      assert.deepEqual([unknownFeatures, unknownLabels], [[feature], [NFD + prefix]]);
+    it(`leaves the rest of ${feature} in force if it is /sys/${path}`, async () => {
+      const facts = await factsOf(hostWith({ ...files, ...unreadable(`sys/${path}`) }));
+      assert.deepEqual([facts.unknownFeatures, facts.partialFeatures], [[], [feature]]);
+      assert.equal(facts.labels[NFD + label], 'true');
+      assert.ok(facts.unknownLabels.includes(NFD + prefix));
     });
   }
 });

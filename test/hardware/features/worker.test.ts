@@ -219,6 +219,33 @@ describe('custom rules', () => {
     assert.deepEqual((await nextPass()).facts.labels, {});
   });
 
+  it('have their idle parts and misspelt features reported, and still run', async () => {
+    const misspelt = '[{name: m, matchFeatures: [{feature: kernel.loadedmodules}]}]';
+    const host = hostWith({
+      [`${ETC}/custom.d/a`]: `${rule('a', 'b')}\n---\n${rule('c', 'd')}`,
+      [`${ETC}/custom.d/b`]: '[{name: empty, matchOn: [{loadedKMod: }]}, {name: all, matchOn: []}]',
+      [`${ETC}/custom.d/c`]: misspelt,
+    });
+    const { facts, problems } = await summaryOf(host, { workerConfig: `sources: {custom: ${misspelt}}` });
+    assert.deepEqual([facts.labels, facts.unknownLabels], [{ a: 'b', 'custom-all': 'true' }, []]);
+    const expected = [
+      /configuration: rule "m": matchFeatures\[0\].feature: .*did you mean kernel.loadedmodule\?/,
+      /custom.d\/a: ignoring the document from line 2/,
+      /custom.d\/b: ignoring \[0\].matchOn\[0\] \(it has no condition\)/,
+      /custom.d\/c: rule "m": .*did you mean/,
+    ];
+    assert.equal(problems.length, expected.length);
+    expected.forEach((pattern, index) => assert.match(problems[index].message, pattern));
+  });
+
+  it('have a verdict with reasons for one look, and none in the agent', async () => {
+    const host = hostWith(machine);
+    const [{ rule: name, outcome, reasons }] = (await factsOf(host)).verdicts;
+    assert.deepEqual([name, outcome], ['rdma.capable', 'matched']);
+    assert.match(reasons[0], /pci.device/);
+    assert.equal((await watchHost(host)).monitor.summary.facts.verdicts, undefined);
+  });
+
   it('that were given and do not parse let no label be removed', async () => {
     const { facts, problems } = await summaryOf(hostWith(machine), { customRules: 'name: a' });
     assert.deepEqual([facts.labels[GPU], facts.unknownLabels], ['true', ['']]);

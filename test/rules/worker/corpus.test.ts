@@ -67,12 +67,12 @@ describeWithShared('published worker configurations', () => {
 
   it('include files of custom rules', () => {
     const example = read('nfd/config/custom-rules.example.yaml');
-    assert.deepEqual(parseCustomRules(example), parse(example));
+    assert.deepEqual(parseCustomRules(example), { rules: parse(example), ignored: [] });
 
     const old = specOf('amd-openshift-nfd-instance').customConfig.configData;
-    assert.deepEqual(parseCustomRules(old), []);
+    assert.deepEqual(parseCustomRules(old).rules, []);
     assert.deepEqual(
-      parseCustomRules(uncommented(old)).map(({ labels }) => labels),
+      parseCustomRules(uncommented(old)).rules.map(({ labels }) => labels),
       [{ 'custom-more.kernel.features': 'true' }, { 'custom-more.features.by.nodename': 'customValue' }],
     );
   });

@@ -3,7 +3,7 @@ import { runRules } from '../../../src/rules/evaluate.ts';
 import { parseCustomRules } from '../../../src/rules/worker/custom.ts';
 
 const expressions = (text, feature = 'pci.device') =>
-  parseCustomRules(`[{name: a, matchFeatures: [{feature: ${feature}, matchExpressions: ${text}}]}]`)[0]
+  parseCustomRules(`[{name: a, matchFeatures: [{feature: ${feature}, matchExpressions: ${text}}]}]`).rules[0]
     .matchFeatures[0].matchExpressions;
 const among = (...value) => ({ op: 'In', value });
 
@@ -29,7 +29,9 @@ describe('custom rule files', () => {
   });
 
   it('give labels the values that NFD gives them', () => {
-    const [{ labels }] = parseCustomRules(
+    const {
+      rules: [{ labels }],
+    } = parseCustomRules(
       '- labels: {a: yes, b: 1.10, c: 010, d: "010", e: 2030-01-01, f: 12345678901234567890, __proto__: x}',
     );
     assert.deepEqual(labels, {
@@ -45,6 +47,8 @@ describe('custom rule files', () => {
 
   it('are refused for an unknown key or an expression that cannot work', () => {
     assert.throws(() => parseCustomRules('[{name: a, matchFeature: []}]'), /\[0\].matchFeature$/);
+    assert.throws(() => parseCustomRules('[{name: a, name: b}]'), /given again/);
+    assert.throws(() => parseCustomRules('[{name: a, Name: b}]'), /given again/);
     for (const text of [
       '{op: Gt, value: x}',
       '{op: Exists, value: x}',
@@ -74,7 +78,7 @@ describe('rules in the matchOn format', () => {
     },
   };
   const labelsOf = (text) =>
-    runRules(parseCustomRules(text), { features, unknownFeatures: [], unknownElements: {} }).labels;
+    runRules(parseCustomRules(text).rules, { features, unknownFeatures: [], unknownElements: {} }).labels;
 
   for (const [matchOn, matches] of Object.entries({
     '{pciId: {class: [0200], vendor: [8086, 15b3], device: []}}': true,

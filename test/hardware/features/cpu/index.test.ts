@@ -37,14 +37,6 @@ describe('the cpu source', () => {
       assert.deepEqual(flags['cpu.cpuid'], new Set(['SSE42', 'BMI2', 'AMXTILE', 'SHA']));
     });
 
-    it('believes the flags that the kernel makes up only for the vendor that NFD reports them for', async () => {
-      const modalias = { [`${CPUS}/modalias`]: 'cpu:type:x86,ven0000fam0006mod008F:feature:,0000,018B\n' };
-      const flagsFor = (vendor) =>
-        labelsOf(x86With(modalias, { vendor, family: 25, flags: 'ibrs' }), 'cpu-cpuid.');
-      assert.deepEqual(await flagsFor('GenuineIntel'), { STOSB_SHORT: 'true' });
-      assert.deepEqual(await flagsFor('AuthenticAMD'), { IBRS: 'true' });
-    });
-
     it("names a guest's hypervisor from its clock or its firmware", async () => {
       const clocks = 'sys/devices/system/clocksource/clocksource0/available_clocksource';
       for (const [name, files] of Object.entries({
@@ -63,15 +55,14 @@ describe('the cpu source', () => {
     it('calls unknown what only the CPUID device could tell', async () => {
       const host = x86With(
         { [`${CPUS}/cpufreq/policy0/base_frequency`]: '2100000' },
-        { flags: 'avx vmx hypervisor' },
+        { flags: 'avx avx2 avx512f avx512_fp16 vmx hypervisor' },
       );
       const { unknownElements, unknownLabels, unknownFeatures } = await factsOf(host);
       const untold = (names) => names.filter((name) => unknownElements['cpu.cpuid'].has(name));
-      assert.deepEqual(untold(['APX_F', 'AVX10_VERSION', 'LAM', 'AVX', 'AVX2', 'VMX', 'VMPL', 'IBSFFV']), [
-        'APX_F',
-        'AVX10_VERSION',
-        'LAM',
-      ]);
+      assert.deepEqual(
+        untold(['APX_F', 'AVX10_VERSION', 'LAM', 'AVX', 'AVX512VL', 'VMX', 'VMPL', 'IBSFFV']),
+        ['APX_F', 'AVX10_VERSION', 'LAM'],
+      );
       assert.deepEqual(unknownFeatures, []);
       for (const name of ['cpuid.APX_F', 'model.hypervisor', 'power.sst_bf.enabled']) {
         assert.ok(unknownLabels.includes(`${NFD}cpu-${name}`), name);
@@ -85,8 +76,8 @@ describe('the cpu source', () => {
       assert.deepEqual(await names('attributeBlacklist: [AVX]'), ['BMI2', 'SHA']);
       assert.deepEqual(await names('attributeBlacklist: [AVX], attributeWhitelist: [AVX]'), ['AVX']);
 
-      const { unknownLabels } = await factsOf(host, { workerConfig: config('attributeWhitelist: [APX_F]') });
-      assert.deepEqual(unknownLabels, [`${NFD}cpu-cpuid.APX_F`, `${NFD}cpu-cpuid.AVX10_VERSION`]);
+      const { unknownLabels } = await factsOf(host, { workerConfig: config('attributeWhitelist: [LAM]') });
+      assert.deepEqual(unknownLabels, [`${NFD}cpu-cpuid.LAM`, `${NFD}cpu-security.sgx.enabled`]);
     });
 
     it('labels C-states only under intel_idle', async () => {
@@ -144,6 +135,14 @@ describe('the cpu source', () => {
         'sev.encrypted_state_ids': '99',
         'sgx.epc': '8589934592',
       });
+    });
+
+    it("calls SGX's memory unknown where the kernel does not show it", async () => {
+      const untold = async (processor) =>
+        (await factsOf(x86With({}, processor))).unknownElements['cpu.security'];
+      assert.deepEqual(await untold({ flags: 'sgx' }), new Set(['sgx.epc']));
+      assert.deepEqual(await untold({}), new Set(['sgx.enabled', 'sgx.epc']));
+      assert.equal(await untold({ vendor: 'AuthenticAMD' }), undefined);
     });
 
     it('reports Resource Director Technology', async () => {
@@ -216,7 +215,7 @@ describeWithShared('the cpu source, against what NFD reported on a Zen 3 guest',
         'sys/devices/system/clocksource/clocksource0/available_clocksource': 'kvm-clock tsc\n',
       }),
     );
-    const rawOnly = ['EFER_LMSLE_UNS', 'FP256', 'IBRS_PROVIDES_SMP', 'MOVU'];
+    const rawOnly = ['FP256', 'MOVU'];
     const newerThanThatNfd = ['X86_64_V1', 'X86_64_V2', 'X86_64_V3'];
     assert.deepEqual(
       features.flags['cpu.cpuid'],

@@ -6,6 +6,7 @@ import { nameHypervisor } from '../../../../src/hardware/features/cpu/x86/hyperv
 import { readSst } from '../../../../src/hardware/features/cpu/x86/power.ts';
 import { decodeCpuid } from '../../../../src/hardware/features/cpu/x86/raw-cpuid.ts';
 import { readSecurity } from '../../../../src/hardware/features/cpu/x86/security.ts';
+import { Scan } from '../../../../src/hardware/features/scan.ts';
 import { CPUS, hostWith } from '../trees.ts';
 
 const WITH_AVX512 = new Set(['avx', 'avx512f']);
@@ -76,7 +77,7 @@ describe('raw CPUID', () => {
     const sgx = { '7.0': [0, 1 << 2] };
     const security = async (leaves) => {
       const raw = await decodeIntel(leaves);
-      return readSecurity(hostWith({}), raw.flags, raw);
+      return readSecurity(new Scan(hostWith({})), { flags: raw.flags, untold: [] }, raw);
     };
     assert.deepEqual(await security(sgx), {});
     assert.deepEqual(await security({ ...sgx, '12.2': [1, 0, 0x80000001, 0], '12.3': [1, 0, 1, 1] }), {

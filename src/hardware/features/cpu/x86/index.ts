@@ -40,7 +40,7 @@ export function describeX86(scan: Scan, cpuinfo: Cpuinfo): Processor {
   const raw = once(() => withCpuidDevice(host, (cpuid) => decodeCpuid(cpuid, vendor, cpuinfoFlags)));
   const reported = once(async (): Promise<KernelFlags> => {
     const flags = (await raw())?.flags;
-    return flags ? { flags, untold: [] } : readKernelFlags(host, vendor, cpuinfoFlags);
+    return flags ? { flags, untold: [] } : readKernelFlags(host, { vendor, family, id }, cpuinfoFlags);
   });
 
   return {
@@ -59,7 +59,8 @@ export function describeX86(scan: Scan, cpuinfo: Cpuinfo): Processor {
     attributes: {
       async 'cpu.cpuid'() {
         const registers = await raw();
-        if (!registers) scan.cannotTell('cpu.cpuid', 'attributes', ['AVX10_VERSION']);
+        if ((await reported()).untold.includes('AVX10'))
+          scan.cannotTell('cpu.cpuid', 'attributes', ['AVX10_VERSION']);
         return definedOnly({
           AVX10_VERSION: registers?.avx10Version ? String(registers.avx10Version) : undefined,
         });
@@ -77,7 +78,7 @@ export function describeX86(scan: Scan, cpuinfo: Cpuinfo): Processor {
           scan.cannotTell('cpu.sst', 'attributes', ['bf.enabled']);
         return {};
       },
-      'cpu.security': async () => readSecurity(host, (await reported()).flags, await raw()),
+      'cpu.security': async () => readSecurity(scan, await reported(), await raw()),
       'cpu.rdt': () => readRdt(host, cpuinfoFlags),
     },
   };

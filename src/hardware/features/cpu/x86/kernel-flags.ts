@@ -1,8 +1,11 @@
 import type { Host } from '../../../host.ts';
 import { words } from '../cpuinfo.ts';
-import { CPUS } from '../topology.ts';
-import { LEAVES } from './cpuid-bits.ts';
-import { FIXED_COUNTERS } from './raw-cpuid.ts';
+import { namesOfSetBits } from '../processor.ts';
+import { LEAVES, REGISTERS } from './cpuid-bits.ts';
+import type { Model } from './derived-flags.ts';
+import { type FeatureWords, readFeatureWords } from './modalias.ts';
+import { dropUnsupported, FIXED_COUNTERS } from './raw-cpuid.ts';
+import { isAmdLike, stillPossible } from './ruled-out.ts';
 
 const SAME_NAME = words(`
   adx avx avx2 avx512bw avx512cd avx512dq avx512er avx512f avx512ifma avx512pf avx512vbmi avx512vl bmi1 bmi2
@@ -24,7 +27,7 @@ const RENAMED = {
   decodeassists: 'SVMDA', flushbyasid: 'SVMFBASID', fma: 'FMA3', fpu: 'X87', ibt: 'CETIBT', irperf: 'MSRIRC',
   lahf_lm: 'LAHF', lbrv: 'LBRVIRT', npt: 'SVMNP', nrip_save: 'NRIPS', overflow_recov: 'MCAOVERFLOW',
   pausefilter: 'SVMPF', pclmulqdq: 'CLMUL', pfthreshold: 'SVMPFT', pni: 'SSE3', sep: 'SYSEE', sha_ni: 'SHA',
-  ssbd: 'SPEC_CTRL_SSBD', sse4_1: 'SSE4', sse4_2: 'SSE42', svm_lock: 'SVML', topoext: 'TOPEXT',
+  sse4_1: 'SSE4', sse4_2: 'SSE42', svm_lock: 'SVML', topoext: 'TOPEXT',
   tsc_scale: 'TSCRATEMSR', vmcb_clean: 'VMCBCLEAN',
 };
 
@@ -34,62 +37,84 @@ const BY_CPUINFO_FLAG = new Map([
   ...Object.entries(RENAMED),
 ]);
 
-/**
- * Flags that cpuinfo hides, by the kernel's feature number. Only numbers that mirror a CPUID bit are here:
- * those that the kernel assigns itself differ between builds.
- */
-// prettier-ignore
-const BY_FEATURE_NUMBER: Readonly<Record<number, string>> = {
-  0x187: 'CMPCCXADD', 0x18a: 'MOVSB_ZL', 0x18b: 'STOSB_SHORT', 0x18c: 'CMPSB_SCADBS_SHORT', 0x193: 'WRMSRNS',
-  0x195: 'AMXFP16', 0x197: 'AVXIFMA', 0x1b1: 'STIBP_ALWAYSON', 0x1bc: 'PSFD', 0x207: 'CETSS', 0x249: 'SRBDS_CTRL',
-  0x24b: 'RTM_ALWAYS_ABORT', 0x24f: 'HYBRID_CPU', 0x25e: 'IA32_CORE_CAP', 0x262: 'MSR_PAGEFLUSH',
-  0x26a: 'SME_COHERENT', 0x285: 'TSA_VERW_CLEAR', 0x29b: 'SBPB', 0x29c: 'IBPB_BRTYPE', 0x29d: 'SRSO_NO',
-  0x29e: 'SRSO_USER_KERNEL_NO',
-};
+const IN_CPUINFO = new Set([...BY_CPUINFO_FLAG.values(), 'OSXSAVE']);
 
-/** The kernel hides these when they are switched off, or newer than it is. NFD lists them all the same. */
+/** The kernel clears these when they are switched off. NFD lists them all the same. */
 const MAY_BE_HIDDEN = { intel: words('CETIBT LAM SGX SGXLC VMX'), amd: words('SEV SEV_ES SEV_SNP SME SVM') };
+/** On bare metal up to Zen 4, the kernel sets these from the model and the microcode. */
+const MAY_BE_FORCED = words('IBPB_BRTYPE SBPB SRSO_NO TSA_VERW_CLEAR');
+const ZEN_4_FAMILY = 25;
+const SEV_WORD = 19;
 
 export interface KernelFlags {
   flags: ReadonlySet<string>;
-  /** The names that the processor may have even if they are not among the flags. */
+  /** The names that the processor may have although they are not among the flags. */
   untold: readonly string[];
+}
+
+interface Findings {
+  flags: Set<string>;
+  untold: Set<string>;
 }
 
 /** NFD's names, as far as the kernel's own view of the processor gives them. */
 export async function readKernelFlags(
   host: Host,
-  vendor: string,
+  model: Model,
   cpuinfoFlags: ReadonlySet<string>,
 ): Promise<KernelFlags> {
-  const numbers = (await host.text(`${CPUS}/modalias`))?.split('feature:')[1]?.split(',') ?? [];
-  const flags = new Set([
-    ...[...cpuinfoFlags].flatMap((flag) => BY_CPUINFO_FLAG.get(flag) ?? []),
-    ...numbers.flatMap((number) => BY_FEATURE_NUMBER[parseInt(number, 16)] ?? []),
-  ]);
+  const featureWords = await readFeatureWords(host);
+  const { flags, untold } = decode(model.vendor, cpuinfoFlags, featureWords);
+  const isAmd = isAmdLike(model.vendor);
+  const isGuest = flags.has('HYPERVISOR');
+
+  for (const name of MAY_BE_HIDDEN[isAmd ? 'amd' : 'intel']) untold.add(name);
+  // A host with SEV has other bits in that leaf, which the kernel leaves alone.
+  if (!isGuest && featureWords?.(SEV_WORD) === 0) untold.delete('SEV');
+  if (isAmd) {
+    // The kernel sets this one wherever there is FSRM.
+    const forced = ['STOSB_SHORT', ...(!isGuest && model.family <= ZEN_4_FAMILY ? MAY_BE_FORCED : [])];
+    for (const name of forced) if (flags.delete(name)) untold.add(name);
+    // Of its two bits, the kernel's words lack only Intel's.
+    if (featureWords) untold.delete('PSFD');
+  }
+  if (!featureWords) {
+    // These flags have several causes. Only one vendor's always is the bit that NFD reads.
+    for (const [flag, name, isSure] of [
+      ['ibrs', 'IBRS', isAmd],
+      ['ssbd', 'SPEC_CTRL_SSBD', !isAmd],
+    ] as const) {
+      if (!cpuinfoFlags.has(flag)) untold.delete(name);
+      else if (isSure) flags.add(name);
+    }
+  }
+  return { flags, untold: stillPossible(untold, flags, model) };
+}
+
+function decode(
+  vendor: string,
+  cpuinfoFlags: ReadonlySet<string>,
+  featureWords: FeatureWords | undefined,
+): Findings {
+  const flags = new Set([...cpuinfoFlags].flatMap((flag) => BY_CPUINFO_FLAG.get(flag) ?? []));
   // The kernel lists xsave only once it has switched it on.
   if (flags.has('XSAVE')) flags.add('OSXSAVE');
-  const isAmd = vendor === 'AMD' || vendor === 'Hygon';
-  if (isAmd) {
-    // The kernel shows ibrs for both vendors' bits, and NFD only for AMD's.
-    if (cpuinfoFlags.has('ibrs')) flags.add('IBRS');
-    // The kernel sets this one itself on these processors.
-    flags.delete('STOSB_SHORT');
+  const mirrored = new Set<string>();
+  const untold = new Set(['KEYLOCKERW', ...FIXED_COUNTERS]);
+  for (const leaf of LEAVES) {
+    if (leaf.amdOnly && vendor !== 'AMD') continue;
+    for (const register of REGISTERS) {
+      const [names = {}, word] = [leaf[register], leaf.words?.[register]];
+      const value = word === undefined ? undefined : featureWords?.(word);
+      if (value !== undefined) {
+        for (const name of namesOfSetBits(value, names)) mirrored.add(name);
+        continue;
+      }
+      // A kernel that lacks the word cannot print its names either.
+      const isTooOld = featureWords !== undefined && word !== undefined;
+      for (const name of Object.values(names)) if (isTooOld || !IN_CPUINFO.has(name)) untold.add(name);
+    }
   }
-
-  const told = new Set([
-    ...BY_CPUINFO_FLAG.values(),
-    'OSXSAVE',
-    ...(numbers.length > 0 ? Object.values(BY_FEATURE_NUMBER) : []),
-  ]);
-  // The kernel's PSFD is AMD's bit.
-  told.delete(isAmd ? 'STOSB_SHORT' : 'PSFD');
-  if (isAmd || !cpuinfoFlags.has('ibrs')) told.add('IBRS');
-  for (const name of MAY_BE_HIDDEN[isAmd ? 'amd' : 'intel']) told.delete(name);
-
-  const possible = LEAVES.filter(
-    ({ needs, amdOnly }) =>
-      !(amdOnly && vendor !== 'AMD') && !(needs && told.has(needs) && !flags.has(needs)),
-  ).flatMap(({ eax, ebx, ecx, edx }) => [eax, ebx, ecx, edx].flatMap((names = {}) => Object.values(names)));
-  return { flags, untold: [...possible, 'KEYLOCKERW', ...FIXED_COUNTERS].filter((name) => !told.has(name)) };
+  dropUnsupported(mirrored, cpuinfoFlags);
+  return { flags: new Set([...flags, ...mirrored]), untold };
 }

@@ -1,5 +1,5 @@
 import { namesOfSetBits } from '../processor.ts';
-import { LEAVES } from './cpuid-bits.ts';
+import { LEAVES, REGISTERS } from './cpuid-bits.ts';
 import type { Cpuid, Registers } from './cpuid-device.ts';
 
 /** What the CPUID instruction itself reports. A number is 0 where the processor gives none. */
@@ -27,6 +27,13 @@ const NEEDS_KERNEL_SUPPORT = {
   avx512f: /^(AVX512|AMX(BF16|FP8|FP16|INT8|TILE)$)/,
 };
 
+export function dropUnsupported(flags: Set<string>, kernelFlags: ReadonlySet<string>): void {
+  for (const [kernelFlag, names] of Object.entries(NEEDS_KERNEL_SUPPORT)) {
+    if (kernelFlags.has(kernelFlag)) continue;
+    for (const name of flags) if (names.test(name)) flags.delete(name);
+  }
+}
+
 export async function decodeCpuid(
   device: Cpuid,
   vendor: string,
@@ -37,14 +44,11 @@ export async function decodeCpuid(
   for (const { leaf, subleaf, needs, amdOnly, ...bits } of LEAVES) {
     if ((needs && !flags.has(needs)) || (amdOnly && vendor !== 'AMD')) continue;
     const registers = await cpuid(leaf, subleaf);
-    for (const register of ['eax', 'ebx', 'ecx', 'edx'] as const) {
+    for (const register of REGISTERS) {
       for (const name of namesOfSetBits(registers[register], bits[register] ?? {})) flags.add(name);
     }
   }
-  for (const [kernelFlag, names] of Object.entries(NEEDS_KERNEL_SUPPORT)) {
-    if (kernelFlags.has(kernelFlag)) continue;
-    for (const name of flags) if (names.test(name)) flags.delete(name);
-  }
+  dropUnsupported(flags, kernelFlags);
   if (flags.has('KEYLOCKER') && ((await cpuid(0x19)).ebx & 0b101) === 0b101) flags.add('KEYLOCKERW');
   for (const name of fixedCounters(await cpuid(0xa))) flags.add(name);
 

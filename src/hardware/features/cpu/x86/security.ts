@@ -1,7 +1,9 @@
 import type { Attributes } from '../../../../rules/features.ts';
 import type { Host } from '../../../host.ts';
+import type { Scan } from '../../scan.ts';
 import { definedOnly } from '../../source.ts';
 import { NUMA_NODES } from '../topology.ts';
+import type { KernelFlags } from './kernel-flags.ts';
 import type { RawCpuid } from './raw-cpuid.ts';
 
 /** The kinds of confidential guest that KVM can host, and the misc cgroup resource that limits their number. */
@@ -14,16 +16,21 @@ const GUEST_KINDS = [
 
 /** What is switched off is left out, never false. */
 export async function readSecurity(
-  host: Host,
-  flags: ReadonlySet<string>,
+  scan: Scan,
+  { flags, untold }: KernelFlags,
   raw: RawCpuid | undefined,
 ): Promise<Attributes> {
+  const { host } = scan;
   const security: Record<string, string | undefined> = {};
   // CPUID reports SGX even if the firmware gave it no memory. The kernel's flag means that it did.
   if (raw ? raw.epcBytes > 0 : flags.has('SGX')) {
     const epcBytes = raw?.epcBytes ?? (await epcBytesFromSysfs(host));
     security['sgx.enabled'] = 'true';
     if (epcBytes > 0) security['sgx.epc'] = String(epcBytes);
+    // Older kernels do not show the size.
+    else scan.cannotTell('cpu.security', 'attributes', ['sgx.epc']);
+  } else if (untold.includes('SGX')) {
+    scan.cannotTell('cpu.security', 'attributes', ['sgx.enabled', 'sgx.epc']);
   }
   if (flags.has('TDX_GUEST')) security['tdx.protected'] = 'true';
   for (const { name, module, parameter, capacity } of GUEST_KINDS) {
