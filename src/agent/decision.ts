@@ -1,5 +1,6 @@
 import type { Problem } from '../hardware/findings.ts';
 import type { Summary } from '../hardware/summary.ts';
+import { byKind } from '../rules/entries.ts';
 import type { NodeFacts } from '../rules/facts.ts';
 import { decideNode, type NodeDecision } from '../rules/node.ts';
 import type { WantedNode } from './node/wanted.ts';
@@ -37,17 +38,17 @@ export class Decider {
     if (policy === STANDALONE) {
       const all = {
         labels: { ...labels, ...output.labels },
+        held: output.held.labels,
         unknown: [...unknownLabels, ...output.unknown.labels],
       };
       return { ...found, wanted: { hardware: all, standalone: true } };
     }
 
     const { publishing, instance, taintKeys, trial } = settings;
-    const unknown = partial
-      ? { labels: EVERYTHING, annotations: EVERYTHING, taints: EVERYTHING, extendedResources: EVERYTHING }
-      : output.unknown;
-    const { noPublish, spareForeignKeys } = publishing;
-    const features = noPublish ? undefined : { ...output, unknown, instance, taintKeys, spareForeignKeys };
+    const unknown = partial ? byKind(() => EVERYTHING) : output.unknown;
+    const features = publishing.noPublish
+      ? undefined
+      : { ...output, unknown, instance, taintKeys, publishing };
     return trial
       ? { ...found, wanted: { hardware }, onTrial: { hardware, features } }
       : { ...found, wanted: { hardware, features } };

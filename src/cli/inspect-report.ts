@@ -7,6 +7,7 @@ import type { Summary } from '../hardware/summary.ts';
 import type { Attributes } from '../rules/features.ts';
 import type { NodeDecision, Verdict } from '../rules/node.ts';
 import type { KnownFeatures } from '../rules/scope.ts';
+import { byText } from '../rules/text.ts';
 
 export interface ReportedDevice extends Hardware {
   resource: string;
@@ -43,10 +44,12 @@ export interface ReportedFeatures {
   instances: Record<string, readonly Attributes[]>;
   /** Prefixes of the names of the features that could not be read. */
   unknown: readonly string[];
+  /** The features that could be read only in part. */
+  partial: readonly string[];
   unknownElements: Record<string, string[]>;
 }
 
-const byText = new Intl.Collator('en', { numeric: true }).compare;
+const naturally = new Intl.Collator('en', { numeric: true }).compare;
 
 export function toReport(
   { devices, unserved, labels, problems }: Summary,
@@ -78,9 +81,9 @@ export function toReport(
     machine,
     devices: reported.sort(
       (a, b) =>
-        byText(a.resource, b.resource) ||
+        naturally(a.resource, b.resource) ||
         (a.address ?? '').localeCompare(b.address ?? '') ||
-        byText(a.id, b.id),
+        naturally(a.id, b.id),
     ),
     labels: sorted({ ...labels, ...decision.labels }),
     annotations: decision.annotations,
@@ -102,6 +105,7 @@ export function toReport(
 export function reportFeatures({
   features,
   unknownFeatures,
+  partialFeatures = [],
   unknownElements,
 }: KnownFeatures): ReportedFeatures {
   const listed = (sets: Readonly<Record<string, ReadonlySet<string>>>): Record<string, string[]> =>
@@ -111,12 +115,13 @@ export function reportFeatures({
     attributes: sorted(features.attributes),
     instances: sorted(features.instances),
     unknown: unknownFeatures,
+    partial: partialFeatures,
     unknownElements: listed(unknownElements),
   };
 }
 
 function sorted<T>(record: Readonly<Record<string, T>>): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Object.fromEntries(Object.entries(record).sort(([a], [b]) => byText(a, b)));
 }
 
 function nameOf({ address = 'a device', model, pciId }: Hardware): string {

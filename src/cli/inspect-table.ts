@@ -61,6 +61,7 @@ function featureLines({
   attributes,
   instances,
   unknown,
+  partial,
   unknownElements,
 }: ReportedFeatures): string[] {
   const lines = <T>(features: Record<string, T>, elements: (feature: T) => string[]): string[][] =>
@@ -75,6 +76,7 @@ function featureLines({
     ...Object.entries(unknownElements).flatMap(([name, names]) =>
       names.map((each) => [name, `${each} (unknown)`]),
     ),
+    ...partial.map((name) => [name, '(could be read only in part)']),
     ...unknown.map((prefix) => [`${prefix}*`, '(could not be read)']),
   ]
     .sort(([a = ''], [b = '']) => byText(a, b))

@@ -25,7 +25,6 @@ const MACHINE_PATIENCE_MS = 5000;
 
 export async function inspectCommand(flags: InspectFlags): Promise<string> {
   const { hostRoot, output, rules, workerConfig, nodeName, explain, features } = flags;
-  if (explain && !rules) throw new Error('--explain explains the rules of --rules FILE');
   // The schemas take a while to load, and a plain look needs none.
   const inputs =
     rules || workerConfig !== undefined

@@ -2,7 +2,7 @@ import type { Taint } from '../api/nfd/rules.ts';
 import { formatResource, NANOS_PER_MILLI, NANOS_PER_UNIT, parseQuantity } from '../api/quantity.ts';
 import type { OutputKind } from './facts.ts';
 import { isValidLabel } from './labels.ts';
-import type { KeyStart } from './key-starts.ts';
+import { byteLength } from './template/text.ts';
 import { quote } from './text.ts';
 
 const FEATURE_DOMAIN = 'feature.node.kubernetes.io';
@@ -23,10 +23,16 @@ export const NOUNS: Readonly<Record<OutputKind, string>> = {
   extendedResources: 'extended resource',
 };
 
+export const byKind = <T>(make: (kind: OutputKind) => T): Record<OutputKind, T> => ({
+  labels: make('labels'),
+  annotations: make('annotations'),
+  taints: make('taints'),
+  extendedResources: make('extendedResources'),
+});
+
 export const qualify = (name: string): string => (name.includes('/') ? name : `${FEATURE_DOMAIN}/${name}`);
 export const domainOf = (key: string): string => key.slice(0, Math.max(0, key.indexOf('/')));
 export const inFeatureDomain = (key: string): boolean => isUnder(domainOf(key), FEATURE_DOMAIN);
-export const byteLength = (text: string): number => new TextEncoder().encode(text).length;
 
 /** Gives bare names the feature domain. Where a name is given both ways, the one with the prefix wins. */
 export function qualifyAll(entries: Iterable<readonly [string, string]>): Map<string, string> {
@@ -35,14 +41,6 @@ export function qualifyAll(entries: Iterable<readonly [string, string]>): Map<st
     if (name.includes('/') || !qualified.has(qualify(name))) qualified.set(qualify(name), value);
   }
   return qualified;
-}
-
-/** Prefixes of the whole keys that names which start in these ways can come to. */
-export function keyPrefixes(starts: readonly KeyStart[]): string[] {
-  return starts.flatMap(({ text, whole }) => {
-    const mayBeDomain = !whole && /^[-a-z0-9.]*$/.test(text);
-    return mayBeDomain ? [qualify(text), text] : [qualify(text)];
-  });
 }
 
 /** Sorted, and without those that another covers. */

@@ -1,15 +1,17 @@
 import type { Rule } from '../api/nfd/rules.ts';
-import { fewestPrefixes, keyPrefixes, qualify } from './entries.ts';
-import { executeRule, type Verdict } from './execute.ts';
+import { Draft } from './draft.ts';
+import { fewestPrefixes } from './entries.ts';
+import type { Verdict } from './execute.ts';
 import type { Entries } from './facts.ts';
-import { Budget } from './limits.ts';
 import { capProblems, type RuleProblem } from './problems.ts';
+import { Runner } from './runner.ts';
 import { type KnownFeatures, Scope } from './scope.ts';
-import { quote } from './text.ts';
 
 export interface RuleLabels {
   /** As written: without a prefix added, a reference resolved or any check. */
   labels: Entries;
+  /** Likewise, those that an undecided rule might replace. */
+  heldLabels: Entries;
   /** Prefixes of the whole keys of the labels that undecided rules might yield. */
   unknownLabels: readonly string[];
   problems: RuleProblem[];
@@ -22,34 +24,20 @@ export function runRules(
   facts: KnownFeatures,
   { explain }: { explain?: boolean } = {},
 ): RuleLabels {
-  const context = { scope: new Scope(facts), budget: new Budget(), explain };
-  const verdicts: Verdict[] = [];
-  const labels = new Map<string, string>();
-  const unknown = new Set<string>();
-  const problems: RuleProblem[] = [];
-  for (const rule of rules) {
-    const { outcome, labels: yielded, possibleLabels, problem, reasons } = executeRule(rule, context);
-    verdicts.push({
-      source: 'custom',
-      rule: rule.name,
-      outcome,
-      reasons: problem ? [...reasons, problem] : reasons,
-    });
-    if (problem) problems.push({ source: 'custom', message: `rule ${quote(rule.name)}: ${problem}` });
-    for (const prefix of keyPrefixes(possibleLabels)) unknown.add(prefix);
-    for (const [name, value] of yielded) {
-      if (outcome === 'matched') {
-        labels.set(name, value);
-      } else if (labels.get(name) !== value) {
-        labels.delete(name);
-        unknown.add(qualify(name));
-      }
-    }
-  }
+  const runner = new Runner(1, explain);
+  const draft = new Draft((asWritten) => asWritten);
+  runner.run('custom', rules, new Scope(facts), draft);
+  const labels = (wanted: boolean): Entries =>
+    Object.fromEntries(
+      [...draft.wishes.labels]
+        .filter(([, { held = false }]) => held === wanted)
+        .map(([name, { value }]) => [name, value]),
+    );
   return {
-    labels: Object.fromEntries(labels),
-    unknownLabels: fewestPrefixes(unknown),
-    problems: capProblems(problems),
-    verdicts,
+    labels: labels(false),
+    heldLabels: labels(true),
+    unknownLabels: fewestPrefixes(draft.unknown.labels),
+    problems: capProblems(runner.problems),
+    verdicts: runner.verdicts,
   };
 }

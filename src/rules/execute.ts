@@ -3,7 +3,7 @@ import { type CompiledRule, type CompiledTerm, compileRule } from './compile.ts'
 import { explainTerm } from './explain.ts';
 import type { Attributes } from './features.ts';
 import { ANY_KEY, type KeyStart } from './key-starts.ts';
-import { MAX_NODE_STEPS, MAX_RULE_ENTRIES, RuleError } from './limits.ts';
+import { MAX_RULE_ENTRIES, OutOfSteps, RuleError, STEPS_PER_COMPARISON } from './limits.ts';
 import { type Context, matchTerm, type Truth } from './match.ts';
 import type { OutputTemplate } from './output-template.ts';
 import { BACKREFERENCES } from './scope.ts';
@@ -23,8 +23,11 @@ export interface Execution {
   readonly outcome: Outcome;
   /** By name as written: what the rule yields or, if it is undecided, what it is known that it would. */
   readonly labels: ReadonlyMap<string, string>;
-  /** Further labels that its template might yield. */
+  /** What its template made of a part of its data. All of the data might give other values. */
+  readonly guessedLabels: ReadonlyMap<string, string>;
+  /** Further labels that its template might yield, and those of them that cast doubt on earlier values. */
   readonly possibleLabels: readonly KeyStart[];
+  readonly contestedLabels: readonly KeyStart[];
   readonly problem?: string;
   /** Empty unless an explanation was asked for. */
   readonly reasons: readonly string[];
@@ -47,54 +50,82 @@ export function executeRule(rule: Rule, context: RunContext): Execution {
   const labels = new Map(Object.entries(rule.labels ?? {}));
   const vars = new Map(Object.entries(rule.vars ?? {}));
   const reasons: string[] = [];
-  const nothing = { labels: new Map<string, string>(), possibleLabels: [], reasons };
-  const undecided = (possibleLabels: readonly KeyStart[], possibleVars: readonly KeyStart[]): Execution => {
-    scope.doubt(new Map([...labels, ...vars]));
-    scope.doubtPrefixes([...possibleLabels, ...possibleVars].map(({ text }) => text));
-    return { outcome: 'undecided', labels, possibleLabels, reasons };
+  const search = new Search(context, reasons);
+  const nothing = {
+    labels: new Map<string, string>(),
+    guessedLabels: new Map<string, string>(),
+    possibleLabels: [],
+    contestedLabels: [],
+    reasons,
+  };
+  const doubt = (possible: readonly KeyStart[]): readonly KeyStart[] => {
+    // What a machine can never tell must not freeze, for good, every value that shares a prefix.
+    const contested = search.unfinished ? possible : possible.filter(({ whole }) => whole);
+    budget.spent(STEPS_PER_COMPARISON * scope.doubtStarts(possible, contested));
+    return contested;
   };
 
-  if (budget.exhausted) {
-    const problem = `it was not run: earlier rules used up the node's limit of ${MAX_NODE_STEPS} steps`;
-    return { ...undecided(rule.labelsTemplate ? ANY_KEY : [], rule.varsTemplate ? ANY_KEY : []), problem };
-  }
+  let compiled: CompiledRule | undefined;
+  const undecided = (problem: string | undefined): Execution => {
+    const starts = (template: 'labelsTemplate' | 'varsTemplate'): readonly KeyStart[] =>
+      rule[template] ? (compiled?.[template]?.keyStarts() ?? ANY_KEY) : [];
+    scope.doubt(new Map([...labels, ...vars]));
+    doubt(starts('varsTemplate'));
+    const possibleLabels = starts('labelsTemplate');
+    return {
+      ...nothing,
+      outcome: 'undecided',
+      labels,
+      possibleLabels,
+      contestedLabels: doubt(possibleLabels),
+      problem,
+    };
+  };
 
-  const compiled = compileRule(rule);
-  const { labelsTemplate, varsTemplate } = compiled;
-  const search = new Search(context, reasons);
-  const unsettled = (): Execution => ({
-    ...undecided(labelsTemplate?.keyStarts() ?? [], varsTemplate?.keyStarts() ?? []),
-    problem: search.untold && `it is undecided: this machine cannot tell ${search.untold}`,
-  });
   try {
-    if (compiled.excess) throw new RuleError(compiled.excess);
     budget.startRule();
-    budget.spend(STEPS_PER_RULE + STEPS_TO_COMPILE_INSTRUCTION * compiled.patternSize);
+    budget.spend(STEPS_PER_RULE);
+    compiled = compileRule(rule);
+    if (compiled.excess) throw new RuleError(compiled.excess);
+    budget.spent(STEPS_TO_COMPILE_INSTRUCTION * compiled.patternSize);
     const truth = search.rule(compiled);
-    if (truth === 'unknown') return unsettled();
+    if (truth === 'unknown') {
+      return undecided(search.untold && `it is undecided: this machine cannot tell ${search.untold}`);
+    }
     if (truth === 'no') {
       scope.record([]);
       return { outcome: 'unmatched', ...nothing };
     }
 
-    const madeLabels = new Map([...expand(labelsTemplate, search.matches, context), ...labels]);
+    const { labelsTemplate, varsTemplate } = compiled;
+    const madeLabels = expand(labelsTemplate, search.matches, context);
     const madeVars = expand(varsTemplate, search.matches, context);
-    budget.spend(STEPS_PER_ENTRY * (madeLabels.size + madeVars.size + vars.size));
-    const possible = (template?: OutputTemplate): readonly KeyStart[] =>
-      template && search.partial ? template.keyStarts() : [];
-    for (const [template, made, fixed] of [
-      [labelsTemplate, madeLabels, labels],
-      [varsTemplate, madeVars, vars],
-    ] as const) {
-      scope.record(made);
-      scope.doubtPrefixes(possible(template).map(({ text }) => text));
-      scope.record(fixed);
-    }
-    return { outcome: 'matched', labels: madeLabels, possibleLabels: possible(labelsTemplate), reasons };
+    budget.spend(STEPS_PER_ENTRY * (madeLabels.size + labels.size + madeVars.size + vars.size));
+    const record = (
+      made: Map<string, string>,
+      fixed: Map<string, string>,
+      template?: OutputTemplate,
+    ): Omit<Execution, 'outcome' | 'reasons'> => {
+      const [guessed, sure] = search.unfinished
+        ? [made, fixed]
+        : [nothing.labels, new Map([...made, ...fixed])];
+      const possible = template && search.partial ? template.keyStarts() : [];
+      scope.record(guessed);
+      const contested = doubt(possible);
+      scope.record(sure);
+      return { labels: sure, guessedLabels: guessed, possibleLabels: possible, contestedLabels: contested };
+    };
+    const output = record(madeLabels, labels, labelsTemplate);
+    record(madeVars, vars, varsTemplate);
+    return { outcome: 'matched', ...output, reasons };
   } catch (error) {
+    if (error instanceof OutOfSteps) {
+      search.unfinished = true;
+      return undecided(`it is undecided: ${error.message}`);
+    }
     if (!(error instanceof RuleError)) throw error;
     // With the unknown known, the rule might never have come to this error.
-    if (search.partial) return { ...unsettled(), problem: error.message };
+    if (search.partial) return undecided(error.message);
     return { outcome: 'failed', ...nothing, problem: error.message };
   }
 }
@@ -105,6 +136,8 @@ class Search {
   readonly matches: Matches[] = [];
   /** Something unknown was met, so `matches` may be incomplete. */
   partial = false;
+  /** That was more than what the machine can never tell of its CPU, so a later try may give another result. */
+  unfinished = false;
   /** An element met that the machine has no way to tell. Unlike a failed read, nothing else reports that. */
   untold: string | undefined;
   readonly #context: RunContext;
@@ -128,32 +161,32 @@ class Search {
   }
 
   #terms(terms: readonly CompiledTerm[]): Truth {
-    const wasPartial = this.partial;
+    const { scope } = this.#context;
+    const { partial, unfinished } = this;
     const matches: [CompiledTerm, readonly Attributes[]][] = [];
     let truth: Truth = 'yes';
     for (const term of terms) {
       const match = matchTerm(term, this.#context);
-      if (this.#context.explain) this.#reasons.push(explainTerm(term, match, this.#context.scope));
+      if (this.#context.explain) this.#reasons.push(explainTerm(term, match, scope));
       if (match.truth === 'no') {
-        this.partial = wasPartial;
+        this.partial = partial;
+        this.unfinished = unfinished;
         return 'no';
       }
-      if (match.truth === 'unknown') {
-        truth = 'unknown';
-        this.untold ??= this.#untoldElement(term);
+      if (match.truth === 'unknown') truth = 'unknown';
+      if (match.truth === 'unknown' || match.partial) {
+        const { feature } = term;
+        const [element] = match.untold ?? [];
+        this.partial = true;
+        const unread = scope.isUnread(feature) || scope.isPartial(feature);
+        this.unfinished ||= unread || !feature.startsWith('cpu.');
+        if (element !== undefined && !unread && feature !== BACKREFERENCES)
+          this.untold ??= `${shorten(element)} of ${feature}`;
       }
-      this.partial ||= match.truth === 'unknown' || match.partial === true;
       matches.push([term, match.elements]);
     }
     if (truth === 'yes') this.matches.push(matches);
     return truth;
-  }
-
-  #untoldElement({ feature, expressions }: CompiledTerm): string | undefined {
-    const { scope } = this.#context;
-    if (feature === BACKREFERENCES || scope.isUnread(feature)) return undefined;
-    const element = expressions?.find(([name]) => scope.mayExist(feature, name))?.[0];
-    return element && `${shorten(element)} of ${feature}`;
   }
 }
 

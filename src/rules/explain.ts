@@ -1,27 +1,27 @@
 import type { CompiledTerm, PlacedTest } from './compile.ts';
 import { BUILT_IN_FEATURES } from './known-features.ts';
-import { Budget, RuleError } from './limits.ts';
+import { Budget, OutOfSteps, RuleError } from './limits.ts';
 import { candidatesOf, type Match, satisfies, type Truth } from './match.ts';
 import { BACKREFERENCES, type Feature, type Scope } from './scope.ts';
 import { own, quote, shorten, suggestion } from './text.ts';
 
 const MAX_LISTED = 8;
+/** Here a name that is one letter from another, as VMX is from MMX, is most likely right and merely absent. */
+const CLOSELY_NAMED = ['cpu.cpuid', 'kernel.config', 'kernel.enabledmodule', 'kernel.loadedmodule'];
 
 /** One line on why a term came out as it did. */
 export function explainTerm(term: CompiledTerm, match: Match, scope: Scope): string {
   return `${term.path}: ${shorten(term.feature)} ${why(term, match, scope)}`;
 }
 
-function why(term: CompiledTerm, { truth, elements }: Match, scope: Scope): string {
+function why(term: CompiledTerm, { truth, elements, untold: names = [] }: Match, scope: Scope): string {
   if (scope.isUnread(term.feature)) return 'could not be read';
   const feature = scope.feature(term.feature);
   const things = candidatesOf(feature);
   const { expressions = [], name } = term;
 
   if (truth === 'unknown') {
-    const names = expressions
-      .map(([element]) => element)
-      .filter((element) => scope.mayExist(term.feature, element));
+    if (scope.isPartial(term.feature)) return 'could be read only in part, and that part does not match';
     return term.feature === BACKREFERENCES
       ? `hangs on an undecided rule${names.length > 0 ? `, which may set ${list(names)}` : ''}`
       : `may or may not have ${list(names)}: this machine cannot tell`;
@@ -47,7 +47,7 @@ function why(term: CompiledTerm, { truth, elements }: Match, scope: Scope): stri
   }
   return (
     unmetExpression(term, things, scope) ??
-    `wants a name ${name ? wanted(name) : ''}, and has ${list(namesOf(things))}${nameHint(name, things)}`
+    `wants a name ${name ? wanted(name) : ''}, and has ${list(namesOf(things))}${nameHint(term, things)}`
   );
 }
 
@@ -59,7 +59,7 @@ function unmetExpression(term: CompiledTerm, things: readonly Feature[], scope: 
       budget.startRule();
       return satisfies(term.feature, element, test, thing, { scope, budget });
     } catch (error) {
-      if (error instanceof RuleError) return 'unknown';
+      if (error instanceof RuleError || error instanceof OutOfSteps) return 'unknown';
       throw error;
     }
   };
@@ -70,7 +70,7 @@ function unmetExpression(term: CompiledTerm, things: readonly Feature[], scope: 
     const want = `${shorten(element)} ${wanted(test)}`;
     if (next.length === 0) {
       const among = left.length < things.length ? `among the ${left.length} with ${met.join(' and ')} ` : '';
-      return `wants ${want}, and ${among}${whatItHas(element, test, left, things)}`;
+      return `wants ${want}, and ${among}${whatItHas(term.feature, element, test, left, things)}`;
     }
     if (next.length < left.length) met.push(want);
     left = next;
@@ -79,6 +79,7 @@ function unmetExpression(term: CompiledTerm, things: readonly Feature[], scope: 
 }
 
 function whatItHas(
+  feature: string,
   element: string,
   test: PlacedTest,
   left: readonly Feature[],
@@ -91,15 +92,23 @@ function whatItHas(
   }
   const names = namesOf(all);
   if (names.includes(element)) return 'has no such element';
-  // Kernel options are matched without the prefix that they are known by.
-  const bare = element.replace(/^CONFIG_/, '');
-  const hint = names.includes(bare) ? ` (did you mean ${bare}?)` : suggestion(bare, names);
-  return `has no such element${hint}`;
+  return `has no such element${hint(feature, element, names)}`;
 }
 
-function nameHint(test: PlacedTest | undefined, things: readonly Feature[]): string {
-  const [first] = test?.written.op === 'In' ? (test.written.value ?? []) : [];
-  return first === undefined ? '' : suggestion(first, namesOf(things));
+function nameHint({ feature, name }: CompiledTerm, things: readonly Feature[]): string {
+  const [first] = name?.written.op === 'In' ? (name.written.value ?? []) : [];
+  return first === undefined ? '' : hint(feature, first, namesOf(things));
+}
+
+function hint(feature: string, element: string, names: readonly string[]): string {
+  if (!CLOSELY_NAMED.includes(feature)) return suggestion(element, names);
+  const plain = (name: string): string =>
+    name
+      .toLowerCase()
+      .replaceAll('-', '_')
+      .replace(/^config_/, '');
+  const meant = names.find((name) => name !== element && plain(name) === plain(element));
+  return meant === undefined ? '' : ` (did you mean ${meant}?)`;
 }
 
 function namesOf(things: readonly Feature[]): string[] {

@@ -1,5 +1,5 @@
 import type { Expression } from '../api/nfd/rules.ts';
-import { type Budget, RuleError } from './limits.ts';
+import { type Budget, RuleError, STEPS_PER_COMPARISON } from './limits.ts';
 import { compileRegexp, RegexpError } from './regexp.ts';
 import { quote } from './text.ts';
 
@@ -17,20 +17,19 @@ export interface Test {
 /** A version's numbers, or a single integer. */
 type Numbers = readonly bigint[];
 
-const STEPS_PER_TEST = 10;
-const SMALL_PATTERN_SIZE = 256;
+// re2js runs an instruction several times faster where both the pattern's width and the text are within this.
+const SMALL_SEARCH = 256;
 const MAX_NUMBER_LENGTH = 256;
 
 export function compileExpression(written: Expression, maxSize: number): Test {
   try {
-    const { size = 0, accepts } = compile(written, maxSize);
-    // At worst a search runs every instruction on every character. Only large patterns are likely to.
-    const stepsPerCharacter = size <= SMALL_PATTERN_SIZE ? size / 4 : size;
+    const { size = 0, width = 0, accepts } = compile(written, maxSize);
     return {
       written,
       size,
       accepts(value, budget) {
-        budget.spend(STEPS_PER_TEST + stepsPerCharacter * (value.length + 1));
+        const stepsPerCharacter = Math.max(width, value.length) <= SMALL_SEARCH ? width / 4 : width;
+        budget.spend(STEPS_PER_COMPARISON + stepsPerCharacter * (value.length + 1));
         return accepts(value);
       },
     };
@@ -50,7 +49,7 @@ export function compileExpression(written: Expression, maxSize: number): Test {
 function compile(
   expression: Expression,
   maxSize: number,
-): { size?: number; accepts: (value: string) => boolean } {
+): { size?: number; width?: number; accepts: (value: string) => boolean } {
   const { op } = expression;
   const values = expression.value ?? [];
   const need = (wanted: string, satisfied: boolean): void => {
@@ -80,7 +79,8 @@ function compile(
         if (size > maxSize) throw new RuleError("the rule's patterns together pass the limit on their size");
         return pattern;
       });
-      return { size, accepts: (value) => patterns.some((pattern) => pattern.test(value)) };
+      const width = patterns.reduce((sum, pattern) => sum + pattern.width, 0);
+      return { size, width, accepts: (value) => patterns.some((pattern) => pattern.test(value)) };
     }
     case 'Gt':
     case 'Ge':

@@ -15,6 +15,8 @@ export interface NodeFacts {
   unknownElements: Readonly<Record<string, ReadonlySet<string>>>;
   /** Those of features.d and custom rules may lack a prefix, and may be invalid. */
   labels: Entries;
+  /** Like `labels`, but something unknown might replace them. A key that is in `labels` too is decided. */
+  heldLabels?: Entries;
   /** Prefixes of the whole keys of labels that may be missing because of a failed read. */
   unknownLabels: readonly string[];
   /** Of the custom rules, if an explanation was asked for. */
@@ -29,6 +31,8 @@ export interface NodeOutput {
   annotations: Entries;
   taints: readonly Taint[];
   extendedResources: Entries;
-  /** Prefixes of the keys that must not be pruned, because what decides them could not be read. */
+  /** The keys above whose value is only for a Node that has none. A taint's is `key:effect`. */
+  held: Readonly<Record<OutputKind, readonly string[]>>;
+  /** Prefixes, for `isUnknown`, of the keys that must not be pruned, because what decides them is unknown. */
   unknown: Readonly<Record<OutputKind, readonly string[]>>;
 }

@@ -1,7 +1,7 @@
 import type { CompiledTerm, PlacedTest } from './compile.ts';
 import type { Attributes } from './features.ts';
-import { type Budget, RuleError } from './limits.ts';
-import { BACKREFERENCES, type Feature, type Scope } from './scope.ts';
+import { type Budget, RuleError, STEPS_PER_COMPARISON } from './limits.ts';
+import type { Feature, Scope } from './scope.ts';
 import { byText, own } from './text.ts';
 
 export type Truth = 'yes' | 'no' | 'unknown';
@@ -12,6 +12,8 @@ export interface Match {
   readonly elements: readonly Attributes[];
   /** More may match than `elements` shows. */
   readonly partial?: boolean;
+  /** Elements that were not found, but may exist and would count. */
+  readonly untold?: readonly string[];
 }
 
 export interface Context {
@@ -19,40 +21,47 @@ export interface Context {
   readonly budget: Budget;
 }
 
+const YES: Match = { truth: 'yes', elements: [] };
 const NO: Match = { truth: 'no', elements: [] };
 const UNKNOWN: Match = { truth: 'unknown', elements: [] };
-const STEPS_PER_LOOKUP = 10;
 
 export function matchTerm(term: CompiledTerm, context: Context): Match {
   const { scope, budget } = context;
-  budget.spend(STEPS_PER_LOOKUP);
+  budget.spend(STEPS_PER_COMPARISON);
   if (scope.isUnread(term.feature)) return UNKNOWN;
-  const match = matchFound(term, context);
-  if (!scope.isPartial(term.feature)) return match;
-  const mayGrow = !scope.feature(term.feature).flags && !scope.feature(term.feature).attributes;
-  if (match.truth === 'no') return mayGrow || term.name ? UNKNOWN : NO;
-  return { ...match, partial: match.partial || mayGrow || term.name !== undefined };
-}
-
-function matchFound(term: CompiledTerm, context: Context): Match {
-  const { scope } = context;
   const feature = scope.feature(term.feature);
-  if (!feature.flags && !feature.attributes && !feature.instances) {
-    return term.expressions?.some(([element]) => scope.mayExist(term.feature, element)) ? UNKNOWN : NO;
-  }
+  const mayGainInstances = scope.isPartial(term.feature) && !feature.flags && !feature.attributes;
+  const byValue = matchValues(term, feature, context);
+  if (byValue.truth === 'no') return mayGainInstances ? UNKNOWN : NO;
+  const byName = term.name ? matchName(term.feature, term.name, feature, context) : YES;
+  if (byName.truth === 'no') return NO;
 
-  const byValue: Match = term.expressions
-    ? matchExpressions(term, feature, context)
-    : { truth: 'yes', elements: [] };
-  if (byValue.truth === 'no' || !term.name) return byValue;
-  const byName = matchName(term.feature, term.name, feature, context);
-  if (byName.truth !== 'yes') return byName;
-  if (byValue.truth === 'unknown') return UNKNOWN;
+  const unsure = byValue.truth === 'unknown' ? (term.expressions ?? []).map(([element]) => element) : [];
+  const untold = [
+    ...unsure.filter((element) => isUntold(term.feature, element, feature, scope)),
+    ...(byName.untold ?? []),
+  ];
+  if (byValue.truth === 'unknown' || byName.truth === 'unknown') return { ...UNKNOWN, untold };
   return {
     truth: 'yes',
     elements: [...byValue.elements, ...byName.elements],
-    partial: byValue.partial || byName.partial,
+    partial: mayGainInstances || byValue.partial || byName.partial,
   };
+}
+
+function matchValues(term: CompiledTerm, feature: Feature, context: Context): Match {
+  if (feature.flags || feature.attributes || feature.instances) {
+    return term.expressions ? matchExpressions(term, feature, context) : YES;
+  }
+  // The feature is absent, unless it has one of the elements that are unknown.
+  const { scope } = context;
+  if (!term.expressions) return scope.unknownNames(term.feature).size > 0 ? UNKNOWN : NO;
+  return term.expressions.some(([element]) => scope.mayExist(term.feature, element)) ? UNKNOWN : NO;
+}
+
+function isUntold(name: string, element: string, { flags, attributes }: Feature, scope: Scope): boolean {
+  const found = flags?.has(element) === true || own(attributes, element) !== undefined;
+  return found ? scope.mayDiffer(name, element) : scope.mayExist(name, element);
 }
 
 /** Flags and attributes count as one thing, and each instance as another. One such thing must satisfy all. */
@@ -65,7 +74,7 @@ export function candidatesOf({ flags, attributes, instances = [] }: Feature): Fe
 
 function matchExpressions(term: CompiledTerm, feature: Feature, context: Context): Match {
   const { flags, attributes, instances = [] } = feature;
-  context.budget.spend(STEPS_PER_LOOKUP * instances.length);
+  context.budget.spend(STEPS_PER_COMPARISON * instances.length);
   const named = flags || attributes ? satisfiesAll(term, feature, context) : 'no';
   const truths = instances.map((instance) => satisfiesAll(term, { attributes: instance }, context));
   const all = [named, ...truths];
@@ -98,7 +107,7 @@ function satisfiesAll({ feature, expressions = [] }: CompiledTerm, thing: Featur
   let truth: Truth = 'yes';
   let failure: RuleError | undefined;
   for (const [element, test] of expressions) {
-    context.budget.spend(STEPS_PER_LOOKUP);
+    context.budget.spend(STEPS_PER_COMPARISON);
     try {
       const result = satisfies(feature, element, test, thing, context);
       if (result === 'no') return 'no';
@@ -142,11 +151,14 @@ function matchName(name: string, test: PlacedTest, feature: Feature, { scope, bu
     ...named.sort((a, b) => byText(a.Name ?? '', b.Name ?? '')),
     ...instances.filter((instance) => Object.keys(instance).filter(hits).length > 0),
   ];
-  // Elements that a machine cannot tell are ignored, or no search of CPUID's names could ever be decided.
-  const { names, prefixes } = scope.doubts;
-  const partial = name === BACKREFERENCES && (prefixes.size > 0 || [...names].some(hits));
+  const { op, value = [] } = test.written;
+  const untold = (op === 'In' ? value : [...scope.unknownNames(name)]).filter(
+    (element) => hits(element) && isUntold(name, element, feature, scope),
+  );
+  const partial =
+    untold.length > 0 || (op === 'In' ? scope.isPartial(name) && !!feature.instances : scope.isOpen(name));
   if (elements.length > 0) return { truth: 'yes', elements, partial };
-  return partial ? UNKNOWN : NO;
+  return partial ? { ...UNKNOWN, untold } : NO;
 }
 
 function run(test: PlacedTest, value: string, budget: Budget): boolean {

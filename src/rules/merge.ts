@@ -9,6 +9,7 @@ export interface Contribution {
   readonly thirdParty: boolean;
   readonly features: Features;
   readonly labels: Entries;
+  readonly heldLabels?: Entries;
 }
 
 /** In NFD's order of merging: its own namespace first, then by name, then by namespace. Later ones win. */
@@ -17,9 +18,18 @@ export function contributions(
   facts: NodeFacts,
   thirdParties: readonly ThirdPartyFeatures[],
 ): Contribution[] {
-  const { features, labels } = facts;
+  const { features, labels, heldLabels } = facts;
   return [
-    { first: true, name: nodeName, namespace: '', source: 'features', thirdParty: false, features, labels },
+    {
+      first: true,
+      name: nodeName,
+      namespace: '',
+      source: 'features',
+      thirdParty: false,
+      features,
+      labels,
+      heldLabels,
+    },
     ...thirdParties.map(({ first, name, namespace, ...spec }) => ({
       first,
       name,

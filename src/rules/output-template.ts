@@ -37,11 +37,12 @@ export function compileOutputTemplate(source: string, path: string): OutputTempl
     keyStarts: () => (starts ??= findKeyStarts(parse(source))),
     expand(data, budget) {
       budget.spend(STEPS_PER_RENDERING);
-      const work = new TemplateBudget();
+      const work = new TemplateBudget(budget.left / STEPS_PER_TEMPLATE_STEP);
       let text;
       try {
         text = template.render(data, work);
       } catch (error) {
+        if (work.exhausted) throw budget.shortfall();
         throw error instanceof TemplateError ? new RuleError(`${path}: ${error.message}`) : error;
       } finally {
         budget.spent(STEPS_PER_TEMPLATE_STEP * work.spent);

@@ -1,10 +1,8 @@
 import type { Publishing } from '../api/berth/node-policy.ts';
-import type { Taint } from '../api/nfd/rules.ts';
-import type { Draft, Origin, Wish } from './draft.ts';
+import { type Draft, type Origin, taintId, type Wish } from './draft.ts';
 import {
-  byteLength,
+  byKind,
   canonicalResource,
-  domainOf,
   fewestPrefixes,
   inFeatureDomain,
   keyFault,
@@ -16,10 +14,12 @@ import {
   valueFault,
 } from './entries.ts';
 import type { Entries, NodeOutput, OutputKind } from './facts.ts';
+import { isDenied, isUnlisted, whiteListFault } from './filters.ts';
 import type { RuleProblem } from './problems.ts';
-import { compileRegexp, RegexpError } from './regexp.ts';
 import type { Scope } from './scope.ts';
+import { byteLength } from './template/text.ts';
 import { byText, own, quote, shorten } from './text.ts';
+import { isUnknown } from './unknown-keys.ts';
 
 // Every key is listed again in a tracking annotation, and a Node's annotations may take 256 KiB in all.
 const MAX_KIBIBYTES: Readonly<Record<OutputKind, number>> = {
@@ -51,56 +51,43 @@ export class Publisher {
   }
 
   publish(): NodeOutput {
-    const { disableLabels, disableAnnotations, disableExtendedResources, enableTaints } = this.#settings;
+    const { disableLabels, disableAnnotations, disableExtendedResources } = this.#settings;
     const { labels, resources } = this.#moveResourceLabels(this.#labels());
-    const entries = (kind: OutputKind, wishes: readonly Wish[]): Entries =>
-      Object.fromEntries(
-        this.#fit(kind, wishes)
-          .sort((a, b) => byText(a.key, b.key))
-          .map(({ key, value }) => [key, value]),
-      );
-    const unknown = (kind: OutputKind, disabled: boolean | undefined): string[] =>
-      disabled ? [] : fewestPrefixes(this.#draft.unknown[kind]);
-    return {
-      labels: disableLabels ? {} : entries('labels', labels),
-      annotations: disableAnnotations ? {} : entries('annotations', this.#valid('annotations')),
-      taints: this.#taints(),
+    const wishes = {
+      labels: disableLabels ? [] : this.#fit('labels', labels),
+      annotations: disableAnnotations ? [] : this.#fit('annotations', this.#valid('annotations')),
+      taints: this.#fit('taints', this.#taints()),
       extendedResources: disableExtendedResources
-        ? {}
-        : entries('extendedResources', this.#resources(resources)),
-      unknown: {
-        labels: unknown('labels', disableLabels),
-        annotations: unknown('annotations', disableAnnotations),
-        taints: unknown('taints', !enableTaints),
-        extendedResources: unknown('extendedResources', disableExtendedResources),
-      },
+        ? []
+        : this.#fit('extendedResources', this.#resources(resources)),
+    };
+    const entries = (kind: OutputKind): Entries =>
+      Object.fromEntries(
+        wishes[kind].sort((a, b) => byText(a.key, b.key)).map(({ key, value }) => [key, value]),
+      );
+    return {
+      labels: entries('labels'),
+      annotations: entries('annotations'),
+      taints: wishes.taints.flatMap(({ taint }) => taint ?? []),
+      extendedResources: entries('extendedResources'),
+      held: byKind((kind) =>
+        wishes[kind].filter(({ held }) => held).map(({ key, taint }) => (taint ? taintId(taint) : key)),
+      ),
+      unknown: byKind((kind) => fewestPrefixes(this.#draft.unknown[kind])),
     };
   }
 
   #labels(): Wish[] {
-    const { labelWhiteList = '', denyLabelNs = [], extraLabelNs = [] } = this.#settings;
-    let listed: (name: string) => boolean = () => true;
-    try {
-      if (labelWhiteList) listed = (name) => compileRegexp(labelWhiteList).test(name);
-      listed('');
-    } catch (error) {
-      if (!(error instanceof RegexpError)) throw error;
-      this.problems.push({
-        source: 'labelWhiteList',
-        message: `${error.message}; labels are left as they are`,
-      });
+    const fault = whiteListFault(this.#settings);
+    if (fault) {
+      this.problems.push({ source: 'labelWhiteList', message: `${fault}; labels are left as they are` });
       this.#draft.unknown.labels.add('');
       return [];
     }
-    const denies = (domain: string): boolean =>
-      !extraLabelNs.includes(domain) &&
-      denyLabelNs.some((each) =>
-        each.startsWith('*') ? domain.endsWith(each.replace(/^\*+/, '')) : each === domain,
-      );
     return this.#valid('labels')
-      .filter(({ key }) => listed(key.slice(key.indexOf('/') + 1)))
+      .filter(({ key }) => !isUnlisted(key, this.#settings))
       .filter((wish) =>
-        this.#keep('labels', wish, denies(domainOf(wish.key)) ? 'denyLabelNs denies it' : undefined),
+        this.#keep('labels', wish, isDenied(wish.key, this.#settings) ? 'denyLabelNs denies it' : undefined),
       );
   }
 
@@ -108,7 +95,8 @@ export class Publisher {
     const keys = new Set(this.#settings.resourceLabels?.map(qualify));
     const { unknown } = this.#draft;
     for (const key of keys) {
-      if ([...unknown.labels].some((prefix) => key.startsWith(prefix))) unknown.extendedResources.add(key);
+      const filtered = isDenied(key, this.#settings) || isUnlisted(key, this.#settings);
+      if (!filtered && isUnknown(key, [...unknown.labels])) unknown.extendedResources.add(key);
     }
     const resources = all.filter((wish) => keys.has(wish.key) && this.#check('extendedResources', wish));
     return { labels: all.filter((wish) => !resources.includes(wish)), resources };
@@ -121,12 +109,11 @@ export class Publisher {
     return [...byKey.values()].map((wish) => ({ ...wish, value: canonicalResource(wish.value) }));
   }
 
-  #taints(): Taint[] {
-    const allowed = [...this.#draft.wishes.taints.values()].filter(
+  #taints(): Wish[] {
+    return [...this.#draft.wishes.taints.values()].filter(
       (wish) =>
         wish.taint && this.#keep('taints', wish, taintFault(wish.taint) ?? this.#taintRefusal(wish.key)),
     );
-    return this.#fit('taints', allowed).flatMap(({ taint }) => taint ?? []);
   }
 
   #taintRefusal(key: string): string | undefined {

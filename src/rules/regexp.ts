@@ -7,9 +7,9 @@ const LAST_CASED_CHARACTER = 0x1e943;
 const MAX_CACHED_PATTERNS = 128;
 const MAX_CACHED_SIZE = 20_000;
 
-// A count, quoted text, an escape, a character class, or one character.
+// A count, quoted text, an escape, a character class, a word that no operator applies to, or one character.
 const PATTERN_PART =
-  /\{(\d+)(?:,(\d*))?\}|\\Q.*?(?:\\E|$)|\\[pPx]\{\w*\}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\[]|\[(?!:\^?\w+:\]))*\]|./gs;
+  /\{(\d+)(?:,(\d*))?\}|\\Q.*?(?:\\E|$)|\\[pPx]\{\w*\}|\\(?:[pP]\w|x\w\w|\d{1,3}|.)|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\[]|\[(?!:\^?\w+:\]))*\]|\w+(?![*+?{])|./gs;
 
 export class RegexpError extends Error {
   override name = 'RegexpError';
@@ -24,8 +24,10 @@ export interface RegexpMatch {
 
 /** A pattern in Go's syntax, which is RE2's. */
 export interface Regexp {
-  /** The number of instructions. One search takes at most this many steps for each character. */
+  /** The number of instructions. */
   readonly size: number;
+  /** About how many of them a search can have to run for one character, at most. */
+  readonly width: number;
   /** Whether the pattern matches anywhere in the text. */
   test(text: string): boolean;
   /** The first match that starts at `from` or later. */
@@ -61,7 +63,7 @@ function compile(pattern: string): Regexp {
   }
   const tooLarge = `compiles to more than the limit of ${MAX_PROGRAM_SIZE} instructions`;
   // re2js would build a million instructions, in 400 MiB, before its size could be asked.
-  if (estimateSize(pattern) > ESTIMATE_MARGIN * MAX_PROGRAM_SIZE) throw refusal(tooLarge);
+  if (addUp(pattern, sizeOf) > ESTIMATE_MARGIN * MAX_PROGRAM_SIZE) throw refusal(tooLarge);
   const folding = foldingSize(pattern);
   if (folding > MAX_PROGRAM_SIZE) throw refusal(tooLarge);
   let program: RE2JS;
@@ -73,11 +75,22 @@ function compile(pattern: string): Regexp {
   }
   const size = program.programSize() + folding;
   if (size > MAX_PROGRAM_SIZE) throw refusal(tooLarge);
-  return wrap(program, size);
+  return wrap(program, size, Math.min(size, 1 + addUp(pattern, widthOf)));
 }
 
-/** Counts a pattern's parts as if each x{n,m} were written out. */
-function estimateSize(pattern: string): number {
+function sizeOf(part: string): number {
+  if (part === '(') return 0;
+  return /^(\w|\\Q)/.test(part) ? part.length : 1;
+}
+
+/** A search can be at several places in a word only where the word's first letter comes again. */
+function widthOf(part: string): number {
+  if (part === '(') return 2;
+  return /^\w/.test(part) ? part.toLowerCase().split(part.charAt(0).toLowerCase()).length - 1 : sizeOf(part);
+}
+
+/** Weighs a pattern's parts as if each x{n,m} were written out. */
+function addUp(pattern: string, weigh: (part: string) => number): number {
   const outer: number[] = [];
   let total = 0;
   let last = 0;
@@ -88,12 +101,13 @@ function estimateSize(pattern: string): number {
       total += last * (times - 1);
     } else if (part === '(') {
       outer.push(total);
-      total = last = 0;
+      total = weigh(part);
+      last = 0;
     } else if (part === ')') {
       last = total;
       total += outer.pop() ?? 0;
     } else {
-      last = part.startsWith('\\Q') ? part.length : 1;
+      last = weigh(part);
       total += last;
     }
   }
@@ -113,10 +127,11 @@ function foldingSize(pattern: string): number {
   return Math.floor(characters / 16);
 }
 
-function wrap(program: RE2JS, size: number): Regexp {
+function wrap(program: RE2JS, size: number, width: number): Regexp {
   const names = new Set(Object.keys(program.namedGroups()));
   return {
     size,
+    width,
     // RE2JS.test would build a DFA, which keeps up to 8 MiB for each pattern.
     test: (text) => program.matcher(text).find(),
     find(text, from) {

@@ -1,5 +1,6 @@
 import type { NodeFacts } from './facts.ts';
 import type { Attributes } from './features.ts';
+import type { KeyStart } from './key-starts.ts';
 import { own } from './text.ts';
 
 export type KnownFeatures = Pick<
@@ -23,9 +24,11 @@ export class Scope {
   // What undecided rules may have added to the backreferences, or changed in them.
   readonly #doubtedNames = new Set<string>();
   readonly #doubtedPrefixes = new Set<string>();
+  readonly #sureNames: Set<string>;
 
   constructor(facts: KnownFeatures) {
     this.#facts = facts;
+    this.#sureNames = new Set(Object.keys(own(facts.features.attributes, BACKREFERENCES) ?? {}));
   }
 
   feature(name: string): Feature {
@@ -66,8 +69,16 @@ export class Scope {
     return feature === BACKREFERENCES && this.#doubtedNames.has(element);
   }
 
-  get doubts(): { names: ReadonlySet<string>; prefixes: ReadonlySet<string> } {
-    return { names: this.#doubtedNames, prefixes: this.#doubtedPrefixes };
+  /** The names of elements that may exist, as far as they can be listed. */
+  unknownNames(feature: string): ReadonlySet<string> {
+    return feature === BACKREFERENCES
+      ? this.#doubtedNames
+      : (own(this.#facts.unknownElements, feature) ?? new Set());
+  }
+
+  /** Whether elements may exist that `unknownNames` cannot list. */
+  isOpen(feature: string): boolean {
+    return this.isPartial(feature) || (feature === BACKREFERENCES && this.#doubtedPrefixes.size > 0);
   }
 
   /** As in NFD, the feature of backreferences exists once a rule has run, even one that yields nothing. */
@@ -76,6 +87,7 @@ export class Scope {
     for (const [name, value] of entries) {
       matched[name] = value;
       this.#doubtedNames.delete(name);
+      this.#sureNames.add(name);
     }
   }
 
@@ -84,12 +96,19 @@ export class Scope {
     for (const [name, value] of entries) if (matched[name] !== value) this.#doubtedNames.add(name);
   }
 
-  doubtPrefixes(prefixes: readonly string[]): void {
-    for (const prefix of prefixes) this.#doubtedPrefixes.add(prefix);
-    if (prefixes.length === 0) return;
-    for (const name in this.#backreferences()) {
-      if (prefixes.some((prefix) => name.startsWith(prefix))) this.#doubtedNames.add(name);
+  /** A template may have added the `possible` names and changed the `contested`. Returns the comparisons made. */
+  doubtStarts(possible: readonly KeyStart[], contested: readonly KeyStart[]): number {
+    for (const { text, whole } of possible) {
+      if (!whole) this.#doubtedPrefixes.add(text);
+      else if (!(text in this.#backreferences())) this.#doubtedNames.add(text);
     }
+    const comparisons = contested.length * this.#sureNames.size;
+    for (const name of comparisons > 0 ? this.#sureNames : []) {
+      if (!contested.some(({ text, whole }) => (whole ? name === text : name.startsWith(text)))) continue;
+      this.#doubtedNames.add(name);
+      this.#sureNames.delete(name);
+    }
+    return comparisons;
   }
 
   #backreferences(): Record<string, string> {

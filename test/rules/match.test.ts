@@ -195,40 +195,62 @@ describe('limits', () => {
   const huge = withAttributes({ 't.v': { x: 'b'.repeat(20_000) } });
   const costly = (size) => labelling('costly', term('t.v', { x: is('InRegexp', `^a{${size}}`) }));
 
-  it('fail a rule that needs too much work, before doing it', () => {
+  it('leave undecided a rule that needs too much work, before doing it', () => {
     const decision = decide([costly(999), labelling('next')], huge);
-    assert.deepEqual(bare(decision.labels), { next: 'true' });
-    assert.match(messagesOf(decision), /limit of 10000000 steps/);
+    assert.deepEqual([bare(decision.labels), decision.unknown.labels], [{ next: 'true' }, [`${F}costly`]]);
+    assert.match(messagesOf(decision), /undecided: .*limit of 10000000 steps/);
   });
 
-  it("leave undecided the rules past the node's limit", () => {
-    const decision = decide([...Array(14).fill(costly(400)), labelling('late')], huge);
-    assert.deepEqual([decision.labels, decision.unknown.labels], [{}, [`${F}costly`, `${F}late`]]);
-    assert.match(messagesOf(decision), /rule "late": it was not run/);
+  it("keep an object's share from the objects before it", () => {
+    const greedy = [...Array(14).fill(costly(400)), ...Array(4000).fill({ name: 'crumb' })];
+    const ruleSets = [
+      { name: 'a', rules: greedy },
+      { name: 'b', rules: greedy },
+      { name: 'c', rules: [costly(400)] },
+    ];
+    const { verdicts } = decide([], { ...huge, ruleSets });
+    const last = (name) => verdicts.findLast(({ source }) => source === `NodeFeatureRule ${name}`);
+    assert.deepEqual(
+      ['a', 'b', 'c'].map((name) => last(name).outcome),
+      ['undecided', 'undecided', 'unmatched'],
+    );
+    assert.match(last('a').reasons[0], /its object has used up its share/);
   });
 
-  it('count the work of templates, over all the branches of a rule', () => {
-    const matchAny = Array(100).fill({ matchFeatures: [term('t.v', { x: is('Exists') })] });
-    const decision = decide(
-      [{ name: 'spin', matchAny, labelsTemplate: '{{range 100000}}{{end}}' }, labelling('next')],
-      huge,
-    );
-    assert.deepEqual(bare(decision.labels), { next: 'true' });
-    assert.match(messagesOf(decision), /limit of 10000000 steps/);
+  it('count the work of templates, in one rendering or over all the branches of a rule', () => {
+    const branch = { matchFeatures: [term('t.v', { x: is('Exists') })] };
+    for (const [branches, turns] of [
+      [100, 100_000],
+      [1, 2_000_000],
+    ]) {
+      const rule = {
+        name: 'spin',
+        matchAny: Array(branches).fill(branch),
+        labelsTemplate: `{{range ${turns}}}{{end}}a=1`,
+      };
+      const decision = decide([rule, labelling('next')], huge);
+      assert.deepEqual([bare(decision.labels), decision.unknown.labels], [{ next: 'true' }, [`${F}a`]]);
+      assert.match(messagesOf(decision), /limit of 10000000 steps/);
+    }
   });
 
-  it("leave room for a long pattern over all of a kernel's options", () => {
-    const options = Object.fromEntries(
-      Array.from({ length: 11_000 }, (_, i) => [`SOME_KERNEL_OPTION_${i}`, 'y']),
+  it("leave room for several lists of 25 names over all of a kernel's options", () => {
+    const options = Object.fromEntries(Array.from({ length: 12_000 }, (_, i) => [`SOME_OPTION_${i}`, 'y']));
+    const names = Array.from('ABCDEFGHIJKLMNOPQRSTUVWX', (letter) => `${letter}_LONG_DRIVER`);
+    const matchName = is('InRegexp', `^(${names.join('|')}|SOME_OPTION_7)$`);
+    const rules = Array(6).fill({ name: 'r', matchFeatures: [{ feature: 'kernel.config', matchName }] });
+    const { verdicts } = decide(rules, withAttributes({ 'kernel.config': options }));
+    assert.deepEqual(
+      verdicts.map(({ outcome }) => outcome),
+      Array(6).fill('matched'),
     );
-    const matchName = is('InRegexp', '^(PREEMPT|NO_HZ|INFINIBAND|VFIO|IOMMU|NUMA_BALANCING|SOME)_.*$');
-    assert.equal(
-      outcomeOf(
-        { matchFeatures: [{ feature: 'kernel.config', matchName }] },
-        withAttributes({ 'kernel.config': options }),
-      ),
-      'matched',
-    );
+  });
+
+  it('charge in full for a word that overlaps itself', () => {
+    for (const start of ['.', '\\pL', '\\x62']) {
+      const slow = term('t.v', { x: is('InRegexp', `${start}${'b'.repeat(600)}c`) });
+      assert.equal(outcomeOf({ matchFeatures: [slow] }, huge), 'undecided', start);
+    }
   });
 
   it('fail a template that yields too many entries', () => {
@@ -241,6 +263,29 @@ describe('limits', () => {
 });
 
 describe('runRules', () => {
+  it('sets apart a label that an undecided rule might replace, and explains', () => {
+    const rules = [
+      { name: 'default', labels: { gpus: '0', other: '1' } },
+      {
+        name: 'count',
+        labelsTemplate: 'gpus={{ len .pci.device }}',
+        matchFeatures: [{ feature: 'pci.device' }],
+      },
+    ];
+    const { labels, heldLabels, unknownLabels, verdicts } = runRules(
+      rules,
+      factsOf({ unknownFeatures: ['pci.'] }),
+      { explain: true },
+    );
+    assert.deepEqual([labels, heldLabels, unknownLabels], [{ other: '1' }, { gpus: '0' }, [`${F}gpus`]]);
+    assert.deepEqual(verdicts[1], {
+      source: 'custom',
+      rule: 'count',
+      outcome: 'undecided',
+      reasons: ['matchFeatures[0]: pci.device could not be read'],
+    });
+  });
+
   it('yields labels as written, and the whole keys of undecided ones', () => {
     const rules = [
       { name: 'plain', labels: { a: '@kernel.version.major', 'example.com/b': 'not valid' } },

@@ -177,22 +177,18 @@ describe('decideNode', () => {
   });
 
   for (const kind of ['labels', 'annotations', 'extendedResources']) {
-    it(`publishes and protects no ${kind} when they are disabled`, () => {
+    it(`publishes no ${kind} when they are disabled`, () => {
       const output = (name) => ({
         name,
         labels: ones(name),
         annotations: ones(name),
         extendedResources: ones(name),
       });
-      const decision = decide([output('a'), { ...output('b'), matchFeatures: [{ feature: 'pci.device' }] }], {
-        facts: { unknownFeatures: ['pci.'] },
+      const decision = decide([output('a')], {
         publishing: { [`disable${kind[0].toUpperCase()}${kind.slice(1)}`]: true },
       });
       for (const each of ['labels', 'annotations', 'extendedResources']) {
-        assert.deepEqual(
-          [bare(decision[each]), decision.unknown[each]],
-          each === kind ? [{}, []] : [ones('a'), [`${F}b`]],
-        );
+        assert.deepEqual(bare(decision[each]), each === kind ? {} : ones('a'));
       }
     });
   }
@@ -255,8 +251,17 @@ describe('explanations', () => {
     ],
     [term('pci.device', { vendor: is('In', '10de') }), 'pci.device matches vendor In ["10de"]: 2 of 3'],
     [
-      { feature: 'kernel.loadedmodule', matchName: is('In', 'nvidai') },
-      'kernel.loadedmodule wants a name In ["nvidai"], and has nvidia, vfio (did you mean nvidia?)',
+      { feature: 'kernel.loadedmodule', matchName: is('In', 'NVIDIA') },
+      'kernel.loadedmodule wants a name In ["NVIDIA"], and has nvidia, vfio (did you mean nvidia?)',
+    ],
+    [term('cpu.cpuid', { SSE3: is('Exists') }), 'cpu.cpuid wants SSE3 Exists, and has no such element'],
+    [
+      term('kernel.config', { X86_SGY: is('Exists') }),
+      'kernel.config wants X86_SGY Exists, and has no such element',
+    ],
+    [
+      term('kernel.config', { 'no-hz': is('Exists') }),
+      'kernel.config wants no-hz Exists, and has no such element (did you mean NO_HZ?)',
     ],
     [term('memory.numa', {}), 'memory.numa could not be read'],
   ]) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { isUnknown } from '../../src/rules/unknown-keys.ts';
 import { bare, decide, F, FEATURES, is, labelling, messagesOf, outcomeOf, term } from './builders.ts';
 
 const noPci = { facts: { unknownFeatures: ['pci.'] } };
@@ -45,10 +46,57 @@ describe('rules over what is unknown', () => {
       assert.match(messagesOf(decision), /cannot tell AMXFP8 of cpu.cpuid/);
     }
     assert.equal(outcomeOf({ matchFeatures: [yes] }, noAmx), 'matched');
-    assert.equal(
-      outcomeOf({ matchFeatures: [{ feature: 'cpu.cpuid', matchName: is('In', 'AMXFP8') }] }, noAmx),
-      'unmatched',
+  });
+
+  it('search the unknown names too', () => {
+    const search = (...test) => [labelling('r', { feature: 'cpu.cpuid', matchName: is(...test) })];
+    for (const test of [
+      ['In', 'AMXFP8'],
+      ['InRegexp', '^AMX'],
+    ]) {
+      assert.match(messagesOf(decide(search(...test), noAmx)), /undecided: .*cannot tell AMXFP8/);
+    }
+    assert.equal(decide(search('InRegexp', '^SGX'), noAmx).verdicts[0].outcome, 'unmatched');
+
+    const emptied = { facts: { unknownElements: { 'local.feature': new Set(['fw']) } } };
+    const firmware = { feature: 'local.feature', matchName: is('InRegexp', '^fw') };
+    assert.equal(outcomeOf({ matchFeatures: [firmware] }, emptied), 'undecided');
+  });
+
+  it('yield, as decided, what a search of the CPU finds, and protect the rest', () => {
+    const { labels, held, unknown } = decide(
+      [
+        {
+          name: 'each',
+          labelsTemplate: '{{ range .cpu.cpuid }}x.io/{{ .Name }}=true\n{{ end }}',
+          matchFeatures: [{ feature: 'cpu.cpuid', matchName: is('In', 'AMXFP8', 'AVX2') }],
+        },
+        labelling('later', term('rule.matched', { 'x.io/AVX2': is('IsTrue') })),
+      ],
+      noAmx,
     );
+    assert.deepEqual(
+      [bare(labels), held.labels, unknown.labels],
+      [{ 'x.io/AVX2': 'true', later: 'true' }, [], ['x.io/']],
+    );
+  });
+
+  it('trust a hit on a partly read feature, and no miss', () => {
+    const facts = { partialFeatures: ['pci.device', 'usb.device', 'kernel.config', 'local.label'] };
+    for (const [each, outcome] of [
+      [gpu, 'matched'],
+      [term('pci.device', { vendor: is('In', '10de'), sriov_totalvfs: is('DoesNotExist') }), 'matched'],
+      [term('pci.device', { vendor: is('In', '8086') }), 'undecided'],
+      [term('usb.device', {}), 'undecided'],
+      [{ feature: 'local.label' }, 'undecided'],
+      [term('kernel.config', { NO_HZ: is('In', 'y') }), 'matched'],
+      [term('kernel.config', { NO_HZ: is('In', 'm') }), 'unmatched'],
+      [term('kernel.config', { KVM: is('DoesNotExist') }), 'undecided'],
+      [{ feature: 'kernel.config', matchName: is('In', 'KVM') }, 'undecided'],
+      [{ feature: 'kernel.config', matchName: is('InRegexp', '^KVM') }, 'undecided'],
+    ]) {
+      assert.equal(outcomeOf({ matchFeatures: [each] }, { facts }), outcome, JSON.stringify(each));
+    }
   });
 
   it('pass their doubt on through backreferences and references, and no further', () => {
@@ -66,13 +114,14 @@ describe('rules over what is unknown', () => {
     assert.deepEqual(decision.unknown.labels, [`${F}absent`, `${F}by-name`, `${F}copy`]);
   });
 
-  it('do not fall back to the value of an earlier rule', () => {
+  it('hold back the value of an earlier rule', () => {
     const rules = [
-      { name: 'default', labels: { tier: 'cpu', same: '1' } },
+      { name: 'default', labels: { tier: 'cpu', same: '1', gpus: '0', 'gpus-wanted': '8' } },
       { name: 'gpu', labels: { tier: 'gpu', same: '1' }, matchFeatures: [gpu] },
+      { name: 'count', labelsTemplate: 'gpus={{ len .pci.device }}', matchFeatures: [gpu] },
     ];
-    const { labels, unknown } = decide(rules, noPci);
-    assert.deepEqual([bare(labels), unknown.labels], [{ same: '1' }, [`${F}tier`]]);
+    const { labels, held } = decide(rules, noPci);
+    assert.deepEqual([bare(labels), held.labels], [rules[0].labels, [`${F}gpus`, `${F}tier`]]);
   });
 
   it('leave an undecided group out', () => {
@@ -89,9 +138,9 @@ describe('rules over what is unknown', () => {
     ['count={{ if .pci.device }}{{ len .pci.device }}{{ else }}0{{ end }}', [`${F}count`]],
     ['{{- $n := 1 -}}\n {{ if $n }}a{{ else }}b{{ end }}=1', [`${F}a`, `${F}b`]],
     ['pci-{{ .x }}=1', [`${F}pci-`, 'pci-']],
-    ['{{ range .pci.device }}{{ .device }}=1\n{{ end }}', ['']],
-    ['a={{ range .pci.device }}{{ .device }}=1\n{{ end }}', ['']],
-    ['a={{ printf "1\\nb=2" }}', ['']],
+    ['{{ range .pci.device }}{{ .device }}=1\n{{ end }}', ['*']],
+    ['a={{ range .pci.device }}{{ .device }}=1\n{{ end }}', ['*', `${F}a`]],
+    ['a={{ printf "1\\nb=2" }}', ['*']],
     ['{{ broken', []],
   ]) {
     it(`protect ${JSON.stringify(prefixes)} for the template ${JSON.stringify(labelsTemplate)}`, () => {
@@ -102,7 +151,7 @@ describe('rules over what is unknown', () => {
     });
   }
 
-  it('never prune or invent a label that the full facts decide', () => {
+  it('never prune, invent or change a label that the full facts decide', () => {
     const name = fc.constantFrom('a', 'b', 'c', 'a-2330');
     const anyTerm = fc.oneof(
       fc.constantFrom(gpu, yes, no, term('pci.device', { vendor: is('In', '8086') })),
@@ -128,17 +177,29 @@ describe('rules over what is unknown', () => {
       matchFeatures: terms,
       matchAny: fc.array(fc.record({ matchFeatures: terms }), { maxLength: 2 }),
     });
-    const hidden = { facts: { features: { ...FEATURES, instances: {} }, unknownFeatures: ['pci.'] } };
+    const hidden = fc.constantFrom(
+      { features: { ...FEATURES, instances: {} }, unknownFeatures: ['pci.'] },
+      ...[0, 1].map((count) => ({
+        features: {
+          ...FEATURES,
+          instances: { 'pci.device': FEATURES.instances['pci.device'].slice(0, count) },
+        },
+        partialFeatures: ['pci.device'],
+      })),
+    );
     fc.assert(
-      fc.property(fc.array(rule, { maxLength: 4 }), (rules) => {
+      fc.property(fc.array(rule, { maxLength: 4 }), hidden, (rules, facts) => {
         const full = decide(rules).labels;
-        const { labels, unknown } = decide(rules, hidden);
-        for (const key of Object.keys(labels)) assert.ok(key in full, `invented ${key}`);
+        const { labels, held, unknown } = decide(rules, { facts });
+        for (const [key, value] of Object.entries(labels)) {
+          if (!held.labels.includes(key)) assert.equal(value, full[key], key);
+        }
         for (const key of Object.keys(full)) {
-          assert.ok(
-            labels[key] === full[key] || unknown.labels.some((prefix) => key.startsWith(prefix)),
-            `lost ${key}`,
-          );
+          assert.ok(key in labels || isUnknown(key, unknown.labels), `lost ${key}`);
+        }
+        // Only a template that ran on a part of its data can hold a key that all of it would not give.
+        if (facts.unknownFeatures && rules.every(({ matchAny }) => matchAny.length < 2)) {
+          for (const key of Object.keys(labels)) assert.ok(key in full, `invented ${key}`);
         }
       }),
       { numRuns: 300 },

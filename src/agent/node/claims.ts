@@ -3,6 +3,8 @@ export interface Claim {
   present: ReadonlyMap<string, string>;
   owned: Iterable<string>;
   wanted: ReadonlyMap<string, string>;
+  /** The wanted keys whose value gives way to any that is present. */
+  held?: readonly string[];
   /** Whether a key that is owned and not wanted must stay nevertheless. */
   keeps: (key: string) => boolean;
   /** Whether to take over a wanted key that someone else set. */
@@ -18,8 +20,9 @@ export interface Settlement {
 }
 
 /** Only a key that is owned is ever removed. */
-export function settle({ present, owned: ownedBefore, wanted, keeps, overwrite }: Claim): Settlement {
+export function settle({ present, owned: ownedBefore, wanted, held, keeps, overwrite }: Claim): Settlement {
   const owned = new Set(ownedBefore);
+  const yielding = new Set(held);
   const changes = new Map<string, string | null>();
   const conflicts = [];
   for (const key of owned) {
@@ -29,6 +32,7 @@ export function settle({ present, owned: ownedBefore, wanted, keeps, overwrite }
   }
   for (const [key, value] of wanted) {
     const differs = present.get(key) !== value;
+    if (differs && present.has(key) && yielding.has(key)) continue;
     if (overwrite || owned.has(key) || !present.has(key)) {
       owned.add(key);
       if (differs) changes.set(key, value);

@@ -1,8 +1,11 @@
 import { OWNED_LABELS } from '../../api/berth/names.ts';
 import { trackingNames } from '../../api/nfd/names.ts';
 import type { Node } from '../../kube/types.ts';
+import { taintId } from '../../rules/draft.ts';
 import { inFeatureDomain, keyFault, NOUNS } from '../../rules/entries.ts';
 import type { OutputKind } from '../../rules/facts.ts';
+import { isFiltered } from '../../rules/filters.ts';
+import { isUnknown } from '../../rules/unknown-keys.ts';
 import { type Settlement, settle } from './claims.ts';
 import { FEATURE_PREFIX, readKeys, readList, writeKeys, writeList } from './tracking.ts';
 import type { FeatureOutput, WantedNode } from './wanted.ts';
@@ -68,6 +71,7 @@ function planLabels(node: Node, { hardware, features, standalone }: WantedNode):
     present: presentOn(node, 'labels'),
     owned: features ? owned.filter((key) => !isFeatures(key)) : owned,
     wanted: fromHardware,
+    held: hardware?.held,
     keeps: (key) =>
       !hardware || isUnknown(key, hardware.unknown) || !!keyFault('labels', key) || keepsForFeatures(key),
     overwrite: false,
@@ -133,7 +137,8 @@ function planTaints(node: Node, features: FeatureOutput): Step {
   const { changes, owned } = settlement;
   const items = owned.map((id) => {
     const { key, value, effect } = wanted.get(id) ?? {};
-    return key ? `${key}${value ? `=${value}` : ''}:${effect}` : (listed.get(id) ?? id);
+    const stays = features.held.taints.includes(id) && !changes.has(id) && listed.has(id);
+    return key && !stays ? `${key}${value ? `=${value}` : ''}:${effect}` : (listed.get(id) ?? id);
   });
   const taints = [
     ...(node.spec?.taints ?? []).filter((taint) => !changes.has(taintId(taint))),
@@ -162,28 +167,21 @@ function settleFeatures(
     if (keyFault(kind, key)) return true;
     return kind === 'taints' && !inFeatureDomain(key) && !features.taintKeys.includes(key);
   };
-  const keeps = (id: string): boolean => isUnknown(id, unknown) || isForbidden(id);
+  const keeps = (id: string): boolean =>
+    (isUnknown(id, unknown) && !isFiltered(kind, id, features.publishing)) || isForbidden(id);
   return settle({
     present: presentOn(node, kind),
     owned,
     wanted,
+    held: features.held[kind],
     keeps,
-    overwrite: !features.spareForeignKeys,
+    overwrite: !features.publishing.spareForeignKeys,
   });
 }
 
 function presentOn({ metadata, spec, status }: Node, kind: OutputKind): Map<string, string> {
   if (kind === 'taints') return new Map(spec?.taints?.map((taint) => [taintId(taint), taint.value ?? '']));
   return toMap(kind === 'extendedResources' ? status?.capacity : metadata?.[kind]);
-}
-
-/** A Node can have one key with several effects. */
-function taintId({ key, effect }: Taint): string {
-  return `${key}:${effect}`;
-}
-
-function isUnknown(key: string, prefixes: readonly string[]): boolean {
-  return prefixes.some((prefix) => key.startsWith(prefix));
 }
 
 function toMap(entries: Readonly<Record<string, string>> = {}): Map<string, string> {

@@ -1,7 +1,10 @@
+import type { Publishing } from '../../api/berth/node-policy.ts';
 import type { NodeOutput } from '../../rules/facts.ts';
 
 export interface HardwareLabels {
   labels: Readonly<Record<string, string>>;
+  /** The keys whose value is only for a Node that has none. */
+  held?: readonly string[];
   /** Prefixes of the keys that must not be pruned. */
   unknown: readonly string[];
 }
@@ -9,7 +12,7 @@ export interface HardwareLabels {
 export interface FeatureOutput extends NodeOutput {
   instance?: string;
   taintKeys: readonly string[];
-  spareForeignKeys?: boolean;
+  publishing: Publishing;
 }
 
 /** What the Node is to have. A module that is absent here is inactive, and what it once wrote stays. */

@@ -33,14 +33,23 @@ export function joinWithinLimit(parts: Iterable<string>, separator = ''): string
 export class Budget {
   #steps = 0;
   readonly #paidFor = new Set<string>();
+  readonly #limit: number;
+
+  constructor(limit = MAX_STEPS) {
+    this.#limit = Math.min(limit, MAX_STEPS);
+  }
 
   get spent(): number {
-    return Math.min(this.#steps, MAX_STEPS);
+    return Math.min(this.#steps, this.#limit);
+  }
+
+  get exhausted(): boolean {
+    return this.#steps > this.#limit;
   }
 
   spend(steps: number): void {
     this.#steps += steps;
-    if (this.#steps > MAX_STEPS) throw new Fault(`rendering takes more than the limit of ${MAX_STEPS} steps`);
+    if (this.exhausted) throw new Fault(`rendering takes more than the limit of ${this.#limit} steps`);
   }
 
   spendOnce(key: string, steps: number): void {

@@ -59,7 +59,7 @@ export class Pattern {
   *#matches(text: string, count: number): Iterable<RegexpMatch> {
     let previousEnd = -1;
     for (let from = 0, found = 0; from <= text.length && found !== count;) {
-      this.#budget.spend((this.#regexp.size * (text.length - from + 1)) / INSTRUCTIONS_PER_STEP);
+      this.#budget.spend((this.#regexp.width * (text.length - from + 1)) / INSTRUCTIONS_PER_STEP);
       const match = this.#regexp.find(text, from);
       if (!match) return;
       // An empty match right after another match does not count.

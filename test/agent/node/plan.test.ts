@@ -12,12 +12,14 @@ const node = ({ labels = {}, annotations = {}, taints = [], capacity = {}, alloc
   status: { capacity, allocatable },
 });
 const hardware = (labels = {}, unknown = []) => ({ labels, unknown });
-const features = ({ unknown, ...output } = {}) => ({
+const features = ({ unknown, spareForeignKeys, ...output } = {}) => ({
   labels: {},
   annotations: {},
   taints: [],
   extendedResources: {},
   taintKeys: [],
+  publishing: { enableTaints: true, spareForeignKeys },
+  held: { labels: [], annotations: [], taints: [], extendedResources: [] },
   unknown: { labels: [], annotations: [], taints: [], extendedResources: [], ...unknown },
   ...output,
 });
