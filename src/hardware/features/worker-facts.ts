@@ -1,5 +1,5 @@
 import { fewestPrefixes, keyFault, qualify, valueFault } from '../../rules/entries.ts';
-import { runRules } from '../../rules/evaluate.ts';
+import { type RuleLabels, runRules } from '../../rules/evaluate.ts';
 import type { NodeFacts } from '../../rules/facts.ts';
 import { type Features, mergeFeatures } from '../../rules/features.ts';
 import { INTEL_LABELS_BY_FEATURE, intelLabels } from '../../rules/intel.ts';
@@ -8,13 +8,16 @@ import { mergeElements } from '../../rules/merge.ts';
 import { capProblems } from '../../rules/problems.ts';
 import { compileRegexp } from '../../rules/regexp.ts';
 import { quote } from '../../rules/text.ts';
+import { keyPrefixes } from '../../rules/unknown-keys.ts';
 import type { WorkerConfig } from '../../rules/worker/defaults.ts';
-import type { LabelFindings, Problem } from '../findings.ts';
+import type { LabelFindings, Labels, Problem } from '../findings.ts';
 import type { Reading } from './scan.ts';
 import type { Settings } from './settings.ts';
 import type { FeatureSource } from './source.ts';
 
 const EVERYTHING = '';
+/** What a file that has never been read may have set: any label but those that the built-in sources decide. */
+const USERS_LABELS = keyPrefixes({ text: '', whole: false });
 const NO_FEATURES = mergeFeatures([]);
 
 export const NOTHING_KNOWN: NodeFacts = {
@@ -29,6 +32,11 @@ export const NOTHING_KNOWN: NodeFacts = {
 export interface SourceReading {
   source: FeatureSource;
   reading: Reading | undefined;
+}
+
+interface Part extends LabelFindings {
+  /** Something unknown might replace its labels. */
+  held?: boolean;
 }
 
 /** What NFD's worker would publish. `sources` has `local` last, and the problems are those of making labels. */
@@ -49,19 +57,11 @@ export function workerFacts(
   const labelled = sources.filter(({ source }) => config.labelSources.includes(source.name));
   const isLocal = ({ source }: SourceReading): boolean => source.name === 'local';
   const custom = config.labelSources.includes('custom') ? runRules(rules, known, { explain }) : undefined;
-  // On a clash the later one wins.
-  const parts: LabelFindings[] = [
+  const parts: Part[] = [
     ...labelled.filter((each) => !isLocal(each)).map((each) => sourceLabels(each, config)),
-    ...(custom ? [withValidLabels('custom', custom)] : []),
+    ...(custom ? customLabels(custom) : []),
     ...labelled.filter(isLocal).map((each) => sourceLabels(each, config)),
   ];
-  const labels = new Map<string, string>();
-  for (const part of parts) {
-    const unknown = new Set(part.unknownLabels);
-    for (const name of labels.keys()) if (unknown.has(qualify(name))) labels.delete(name);
-    for (const [name, value] of Object.entries(part.labels))
-      if (isAdmitted(name, config)) labels.set(name, value);
-  }
 
   const published = <T>(byFeature: Readonly<Record<string, T>>): Record<string, T> =>
     Object.fromEntries(Object.entries(byFeature).filter(([feature]) => isPublished(feature, config)));
@@ -76,10 +76,11 @@ export function workerFacts(
       unknownFeatures: known.unknownFeatures.filter((feature) => isPublished(feature, config)),
       partialFeatures: known.partialFeatures.filter((feature) => isPublished(feature, config)),
       unknownElements: published(known.unknownElements),
-      labels: Object.fromEntries(labels),
-      unknownLabels: lacksRules
-        ? [EVERYTHING]
-        : fewestPrefixes(parts.flatMap(({ unknownLabels }) => unknownLabels)),
+      ...mergeLabels(parts, config),
+      unknownLabels: fewestPrefixes([
+        ...parts.flatMap(({ unknownLabels }) => unknownLabels),
+        ...(lacksRules ? USERS_LABELS : []),
+      ]),
       ...(explain && { verdicts: custom?.verdicts }),
     },
     problems: capProblems(parts.flatMap(({ problems }) => problems)),
@@ -110,6 +111,27 @@ export function intelFindings(
   };
 }
 
+/** On a clash the later part wins. Where its value is unknown, the earlier one is held. */
+function mergeLabels(parts: readonly Part[], config: WorkerConfig): Pick<NodeFacts, 'labels' | 'heldLabels'> {
+  const merged = new Map<string, { value: string; held: boolean }>();
+  for (const { labels, unknownLabels, held = false } of parts) {
+    const unknown = new Set(unknownLabels);
+    for (const [name, label] of merged) label.held ||= unknown.has(qualify(name));
+    for (const [name, value] of Object.entries(labels))
+      if (isAdmitted(name, config)) merged.set(name, { value, held });
+  }
+  const where = (wanted: boolean): Labels =>
+    Object.fromEntries(
+      [...merged].flatMap(([name, { value, held }]) => (held === wanted ? [[name, value]] : [])),
+    );
+  return { labels: where(false), heldLabels: where(true) };
+}
+
+function customLabels(custom: RuleLabels): Part[] {
+  const held = withValidLabels('custom', { labels: custom.heldLabels, unknownLabels: [], problems: [] });
+  return [withValidLabels('custom', custom), { ...held, held: true }];
+}
+
 function sourceLabels({ source, reading }: SourceReading, config: WorkerConfig): LabelFindings {
   // A source may give labels even without features, as `fake` does.
   const { features = NO_FEATURES, unknownFeatures = [], partialFeatures = [], untold } = reading ?? {};
@@ -123,10 +145,13 @@ function sourceLabels({ source, reading }: SourceReading, config: WorkerConfig):
   const mayBeMissing = Object.keys(untold ? source.labels(untold, config) : {})
     .map(keyOf)
     .filter((key) => !Object.hasOwn(labels, key) && isAdmitted(key, config));
-  const unread = decidedBy([...unknownFeatures, ...partialFeatures], source.labelPrefixes).map((prefix) =>
-    isLocal ? EVERYTHING : keyOf(prefix),
-  );
-  const unknownLabels = [...unread, ...mayBeMissing.map(qualify)];
+  const keysOf = (failed: readonly string[], ifLocal: readonly string[]): string[] =>
+    decidedBy(failed, source.labelPrefixes).flatMap((prefix) => (isLocal ? ifLocal : keyOf(prefix)));
+  const unknownLabels = [
+    ...keysOf(unknownFeatures, [EVERYTHING]),
+    ...keysOf(partialFeatures, USERS_LABELS),
+    ...mayBeMissing.map(qualify),
+  ];
   return withValidLabels(source.name, { labels, unknownLabels, problems: [] });
 }
 

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs, { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { skipAhead } from '../../support/machine.ts';
-import { factsOf, hostWith, NFD, summaryOf } from './trees.ts';
+import { assertOnlyUsersLabelsUnknown, factsOf, hostWith, NFD, summaryOf } from './trees.ts';
 import { ETC, watchHost, write } from './watched.ts';
 
 const FOLDER = `${ETC}/features.d`;
@@ -159,14 +159,15 @@ describe('features.d', () => {
     ],
     ['a loop of links', (host) => symlinkSync('bad', host.locate(`/${FOLDER}/bad`)), /ELOOP/],
   ]) {
-    it(`lets no label be removed while a file that it has never read is ${kind}`, async () => {
+    it(`holds every label but the built-in ones while a file that it has never read is ${kind}`, async () => {
       const host = hostWith({ [`${FOLDER}/good`]: 'good' });
       make(host);
       const customRules = `
         - {name: a, labels: {seen: x}, matchFeatures: [{feature: local.label, matchExpressions: [good]}]}
         - {name: b, labels: {unseen: x}, matchFeatures: [{feature: local.feature, matchExpressions: [other]}]}`;
       const { facts, problems } = await summaryOf(host, { customRules });
-      assert.deepEqual([facts.labels, facts.unknownLabels], [{ good: 'true', seen: 'x' }, ['']]);
+      assert.deepEqual(facts.labels, { good: 'true', seen: 'x' });
+      assertOnlyUsersLabelsUnknown(facts);
       assert.deepEqual(
         facts.verdicts.slice(-2).map(({ outcome }) => outcome),
         ['matched', 'undecided'],

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { Host } from '../../../src/hardware/host.ts';
 import { HardwareMonitor } from '../../../src/hardware/monitor.ts';
+import { isUnknown } from '../../../src/rules/unknown-keys.ts';
 import { scratchDirectory } from '../../support/scratch.ts';
 
 export const NFD = 'feature.node.kubernetes.io/';
@@ -47,6 +48,15 @@ export async function labelsOf(host, prefix, workerConfig) {
   const { facts, problems } = await summaryOf(host, { workerConfig });
   assert.deepEqual([problems, facts.unknownFeatures], [[], []]);
   return under(NFD + prefix, facts.labels);
+}
+
+export function assertOnlyUsersLabelsUnknown({ unknownLabels }) {
+  const users = [`${NFD}rack`, 'example.com/rack'];
+  const keys = [...users, `${NFD}pci-0302_10de.present`];
+  assert.deepEqual(
+    keys.filter((key) => isUnknown(key, unknownLabels)),
+    users,
+  );
 }
 
 export const x86Cpuinfo = ({ vendor = 'GenuineIntel', family = 6, model = 143, flags = '' } = {}) => ({

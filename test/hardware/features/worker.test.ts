@@ -1,7 +1,15 @@
 import assert from 'node:assert/strict';
 import { rmSync, symlinkSync } from 'node:fs';
 import { skipAhead, wedge } from '../../support/machine.ts';
-import { factsOf, hostWith, NFD, pciFunction, summaryOf, x86Cpuinfo } from './trees.ts';
+import {
+  assertOnlyUsersLabelsUnknown,
+  factsOf,
+  hostWith,
+  NFD,
+  pciFunction,
+  summaryOf,
+  x86Cpuinfo,
+} from './trees.ts';
 import { ETC, watchHost, write } from './watched.ts';
 
 const machine = {
@@ -213,7 +221,7 @@ describe('custom rules', () => {
     assert.deepEqual(problems, [
       { source: 'custom', message: `/${ETC}/custom.d/a: not understood: [0].lables` },
     ]);
-    assert.deepEqual((await factsOf(host)).unknownLabels, ['']);
+    assertOnlyUsersLabelsUnknown(await factsOf(host));
 
     rmSync(host.locate(`/${ETC}/custom.d/a`));
     assert.deepEqual((await nextPass()).facts.labels, {});
@@ -238,6 +246,14 @@ describe('custom rules', () => {
     expected.forEach((pattern, index) => assert.match(problems[index].message, pattern));
   });
 
+  it('hold a label that a later, undecided rule might replace', async () => {
+    const customRules = `
+      - {name: usual, labels: {tier: low}}
+      - {name: better, labels: {tier: high}, matchFeatures: [{feature: cpu.cpuid, matchExpressions: [LAM]}]}`;
+    const { labels, heldLabels } = await factsOf(hostWith(x86Cpuinfo()), { customRules });
+    assert.deepEqual([labels.tier, heldLabels], [undefined, { tier: 'low' }]);
+  });
+
   it('have a verdict with reasons for one look, and none in the agent', async () => {
     const host = hostWith(machine);
     const [{ rule: name, outcome, reasons }] = (await factsOf(host)).verdicts;
@@ -246,9 +262,10 @@ describe('custom rules', () => {
     assert.equal((await watchHost(host)).monitor.summary.facts.verdicts, undefined);
   });
 
-  it('that were given and do not parse let no label be removed', async () => {
+  it('that were given and do not parse hold every label but the built-in ones', async () => {
     const { facts, problems } = await summaryOf(hostWith(machine), { customRules: 'name: a' });
-    assert.deepEqual([facts.labels[GPU], facts.unknownLabels], ['true', ['']]);
+    assert.equal(facts.labels[GPU], 'true');
+    assertOnlyUsersLabelsUnknown(facts);
     assert.match(problems[0].message, /expected a list, found a map/);
   });
 });
