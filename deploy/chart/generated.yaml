@@ -124,12 +124,20 @@ rights:
         - deployments
       verbs:
         - list
+        - watch
     - apiGroups:
         - apps
       resources:
         - daemonsets
       verbs:
         - list
+        - watch
+    - apiGroups:
+        - authorization.k8s.io
+      resources:
+        - subjectaccessreviews
+      verbs:
+        - create
     - apiGroups:
         - nfd.k8s-sigs.io
       resources:

@@ -6,7 +6,6 @@ import { pino } from 'pino';
 import { AUDIENCE_LABEL, OWNED_LABELS } from '../../src/api/berth/names.ts';
 import { audienceOf } from '../../src/api/digest.ts';
 import { NODE_FEATURE_RULES, NODE_INVENTORIES, NODE_POLICIES } from '../../src/api/kinds.ts';
-import { trackingNames } from '../../src/api/nfd/names.ts';
 import { WatchCache } from '../../src/kube/cache.ts';
 import { KubeClient } from '../../src/kube/client.ts';
 import { loadKubeConfig } from '../../src/kube/config.ts';
@@ -70,7 +69,9 @@ async function timeRule(node: string, run: number): Promise<number> {
 /** The node's inventory and policies, and Berth's lists on the Node, as the API server returns them. */
 async function storedBytes(name: string): Promise<number> {
   const annotations = nodes.get(name)?.metadata?.annotations ?? {};
-  const lists = [OWNED_LABELS, ...Object.values(trackingNames()).flat()].map((key) => annotations[key]);
+  const lists = Object.entries(annotations).filter(
+    ([key]) => key === OWNED_LABELS || key.includes('nfd.node.'),
+  );
   const { items } = await client.list(NODE_POLICIES, {
     labelSelector: `${AUDIENCE_LABEL}=${audienceOf(name)}`,
   });

@@ -3,7 +3,8 @@ import type { Logger } from 'pino';
 import { Alarm } from '../kube/alarm.ts';
 import { isStaleWrite, messageOf } from '../kube/errors.ts';
 
-const RETRY_MS = 5000;
+const FIRST_RETRY_MS = 2000;
+const LAST_RETRY_MS = 120_000;
 const IDLE_MS = 600_000;
 const BURST_MS = 150_000;
 
@@ -23,6 +24,7 @@ export class Keeper {
   #failure: string | undefined;
   readonly #paidUpAt = { change: 0, repair: 0 };
   #resumeAt = 0;
+  #retryMs = FIRST_RETRY_MS;
 
   constructor(subject: string, log: Logger, signal: AbortSignal) {
     this.#subject = subject;
@@ -36,7 +38,10 @@ export class Keeper {
     return this.#failure;
   }
 
-  readonly wake = (): void => this.#alarm.ring();
+  readonly wake = (): void => {
+    this.#retryMs = FIRST_RETRY_MS;
+    this.#alarm.ring();
+  };
 
   charge(kind: keyof typeof WRITE_COST_MS): void {
     this.#paidUpAt[kind] = Math.max(this.#paidUpAt[kind], performance.now()) + WRITE_COST_MS[kind];
@@ -57,8 +62,15 @@ export class Keeper {
       }
       const pauseMs = this.#resumeAt - performance.now();
       if (pauseMs > 0) await sleep(pauseMs, undefined, { signal: this.#signal }).catch(() => {});
-      await this.#alarm.sleep(again ? RETRY_MS : IDLE_MS);
+      await this.#alarm.sleep(again ? this.#nextRetryMs() : IDLE_MS);
     }
+  }
+
+  /** What fails for one agent is likely to fail for all, and they should not all come back together. */
+  #nextRetryMs(): number {
+    const ceilingMs = this.#retryMs;
+    this.#retryMs = Math.min(2 * ceilingMs, LAST_RETRY_MS);
+    return (ceilingMs * (1 + Math.random())) / 2;
   }
 
   #setFailure(failure: string | undefined, onChange: () => void): void {

@@ -5,10 +5,11 @@ import { nameOf } from '../kube/objects.ts';
 import { kindsOf } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
 import { claim, ownershipOf } from '../modules/ownership.ts';
-import { describeRivals, findRivals } from '../modules/rivals.ts';
+import { describeRivals, empowered, isRival, type Workload, WORKLOAD_KINDS } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
 import {
   type ClusterFlags,
+  listAll,
   moduleNamed,
   readCrd,
   readIndex,
@@ -53,13 +54,7 @@ async function adopt(
   say: Say,
 ): Promise<void> {
   const timeoutMs = flags.timeout * 1000;
-  const rivals = await findRivals(client, module);
-  const running = `${module.replaces?.name} is running as ${describeRivals(rivals)}`;
-  if (rivals.length > 0) {
-    say(await adviceOnLeavingNfd(client, rivals, install));
-    if (!flags.dryRun) throw new Error(`nothing was adopted: ${running}`);
-  }
-
+  await refuseBesideRivals(client, module, install, flags, say);
   if (!flags.force && !(await isActive(client, module))) {
     const changes = await tryOut(client, module, install, timeoutMs, say);
     if (changes > 0) {
@@ -83,6 +78,34 @@ async function adopt(
   if (outstanding)
     throw new Error(`the CRDs are Berth's, but the coordinator has yet to ${outstanding}; see its log`);
   say(`The ${module.name} module is active.`);
+}
+
+async function refuseBesideRivals(
+  client: KubeClient,
+  module: Module,
+  install: Install,
+  { dryRun, force }: AdoptFlags,
+  say: Say,
+): Promise<void> {
+  const rivals: Workload[] = [];
+  for (const kind of WORKLOAD_KINDS) {
+    for await (const workload of listAll(client, kind)) if (isRival(module, workload)) rivals.push(workload);
+  }
+  const real = await empowered(client, module, rivals);
+  if (rivals.length === 0 || (force && real.length === 0)) return;
+
+  // A tenant's lookalike must not get to suggest Berth's settings.
+  const homes = new Set(real.map(({ metadata }) => metadata?.namespace));
+  say(
+    await adviceOnLeavingNfd(
+      client,
+      rivals.filter(({ metadata }) => homes.has(metadata?.namespace)),
+      install,
+    ),
+  );
+  if (dryRun) return;
+  const hint = real.length === 0 ? '. None of these can write Nodes, so --force passes over them' : '';
+  throw new Error(`nothing was adopted: ${describeRivals(module, rivals)}${hint}`);
 }
 
 async function isActive(client: KubeClient, { name }: Module): Promise<boolean> {

@@ -5,8 +5,8 @@ import { NODE_POLICIES, type NodePolicy } from '../api/kinds.ts';
 import { KubeClient } from '../kube/client.ts';
 import { loadKubeConfig } from '../kube/config.ts';
 import { isConflict, unlessNotFound } from '../kube/errors.ts';
-import { CONFIG_MAPS, CRDS } from '../kube/resources.ts';
-import type { ConfigMap, CustomResourceDefinition } from '../kube/types.ts';
+import { CONFIG_MAPS, CRDS, type Resource } from '../kube/resources.ts';
+import type { ConfigMap, CustomResourceDefinition, KubeObject } from '../kube/types.ts';
 import { MODULES } from '../modules/index.ts';
 import type { Module } from '../modules/module.ts';
 
@@ -17,6 +17,7 @@ export interface ClusterFlags {
 
 export type Say = (line: string) => void;
 
+const PAGE_SIZE = 200;
 const POLL_MS = 250;
 const CONFLICT_RETRIES = 10;
 
@@ -53,6 +54,19 @@ export function readCrd(
   { name }: KindDefinition,
 ): Promise<CustomResourceDefinition | undefined> {
   return client.get(CRDS, { name: crdName(name) }).catch(unlessNotFound);
+}
+
+/** In pages, since a list of every Node can be too slow in one piece. A kind that is not served has no objects. */
+export async function* listAll<T extends KubeObject>(
+  client: KubeClient,
+  resource: Resource<T>,
+): AsyncGenerator<T> {
+  let next: string | undefined;
+  do {
+    const page = await client.list(resource, { limit: PAGE_SIZE, continue: next }).catch(unlessNotFound);
+    yield* page?.items ?? [];
+    next = page?.metadata.continue;
+  } while (next);
 }
 
 /** For a read and a write with a precondition, while the coordinator writes too. */

@@ -1,15 +1,13 @@
 import { POLICY_INDEX, WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
-import type { KindName } from '../api/crd.ts';
 import { NODE_POLICIES } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
-import { removeFinalizer } from '../kube/finalizers.ts';
-import { nameOf, qualifiedName, unchangedSince } from '../kube/objects.ts';
+import { nameOf, unchangedSince } from '../kube/objects.ts';
 import { VALIDATING_WEBHOOKS } from '../kube/resources.ts';
 import type { ValidatingWebhookConfiguration } from '../kube/types.ts';
 import { kindsOf, webhookName } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
-import { disclaim, ownershipOf } from '../modules/ownership.ts';
+import { disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
 import {
   type ClusterFlags,
   moduleNamed,
@@ -49,7 +47,8 @@ async function release(client: KubeClient, module: Module, install: string, say:
     await retryOnConflict(async () => {
       const crd = await readCrd(client, kind);
       if (!crd || ownershipOf(crd, install) !== 'ours') return;
-      await removeFinalizers(client, module, kind.name, say);
+      for (const name of await dropFinalizers(client, module, kind.name))
+        say(`Removed a finalizer from ${name}.`);
       await disclaim(client, crd, install);
       say(`Released ${nameOf(crd)}. Its objects stay.`);
     });
@@ -69,15 +68,6 @@ async function release(client: KubeClient, module: Module, install: string, say:
     await client.patch(NODE_POLICIES, { name: POLICY_INDEX }, { type: 'merge', body });
   });
   say(`The ${module.name} module is inactive. Nodes keep what it gave them.`);
-}
-
-async function removeFinalizers(client: KubeClient, module: Module, kind: KindName, say: Say): Promise<void> {
-  const finalizer = module.finalizers?.get(kind);
-  if (!finalizer) return;
-  for (const object of (await client.list(kind)).items) {
-    if (await removeFinalizer(client, kind, object, finalizer))
-      say(`Removed ${finalizer} from ${qualifiedName(object)}.`);
-  }
 }
 
 function readWebhooks(client: KubeClient): Promise<ValidatingWebhookConfiguration | undefined> {

@@ -1,12 +1,15 @@
+import { pino } from 'pino';
 import { SETTINGS, TRIAL } from '../api/berth/names.ts';
 import { specDigest } from '../api/digest.ts';
 import { NODE_INVENTORIES, type NodeInventory } from '../api/kinds.ts';
+import { isTrackedByNfd } from '../api/nfd/names.ts';
+import { WatchCache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isReady, nameOf } from '../kube/objects.ts';
 import { CONFIG_MAPS, NODES } from '../kube/resources.ts';
 import type { Module } from '../modules/module.ts';
 import type { Install } from '../modules/settings.ts';
-import { readIndex, type Say, waitFor } from './cluster.ts';
+import { listAll, readIndex, type Say, waitFor } from './cluster.ts';
 
 const NAMES_SHOWN = 3;
 
@@ -18,33 +21,49 @@ export async function tryOut(
   timeoutMs: number,
   say: Say,
 ): Promise<number> {
-  const setTrial = (value: string | null): Promise<unknown> =>
-    client.patch(
-      CONFIG_MAPS,
-      { name: SETTINGS.configMap, namespace },
-      { type: 'merge', body: { metadata: { annotations: { [TRIAL]: value } } } },
-    );
+  const setTrial = (value: string | null): Promise<unknown> => {
+    const body = { metadata: { annotations: { [TRIAL]: value } } };
+    return client.patch(CONFIG_MAPS, { name: SETTINGS.configMap, namespace }, { type: 'merge', body });
+  };
+  const nodes: { name: string; ready: boolean; atStake: boolean }[] = [];
+  for await (const node of listAll(client, NODES)) {
+    nodes.push({
+      name: nameOf(node),
+      ready: isReady(node),
+      atStake: isTrackedByNfd(node.metadata?.annotations),
+    });
+  }
 
-  const nodes = (await client.list(NODES)).items;
-  const ready = new Set(nodes.filter(isReady).map(nameOf));
+  const stopping = new AbortController();
+  const inventories = new WatchCache(client, NODE_INVENTORIES, { log: pino({ enabled: false }) });
+  const watching = inventories.run(stopping.signal);
   let answers: NodeInventory[] = [];
   async function awaited(): Promise<string | undefined> {
     const index = await readIndex(client);
-    if (!index?.spec.index?.features) return 'the coordinator';
-    const inventories = (await client.list(NODE_INVENTORIES)).items.filter((each) => ready.has(nameOf(each)));
-    answers = inventories.filter(({ spec }) => spec.policy === specDigest(index));
-    const silent = inventories.filter((each) => !answers.includes(each)).map(nameOf);
-    return silent.length > 0 ? `the agents on ${abridged(silent)}` : undefined;
+    if (!index?.spec.index?.features || !inventories.synced) return 'the coordinator';
+    answers = inventories.list().filter(({ spec }) => spec.policy === specDigest(index));
+    // A node with NFD's labels and no inventory may have an agent that has yet to start.
+    const silent = nodes.filter(({ name, ready, atStake }) => {
+      const policy = inventories.get(name)?.spec.policy;
+      return ready && (atStake || policy !== undefined) && policy !== specDigest(index);
+    });
+    return silent.length > 0 ? `the agents on ${abridged(silent.map(({ name }) => name))}` : undefined;
   }
 
   say('Asking the agents what would change.');
-  await setTrial(module.name);
-  const silent = await waitFor(awaited, timeoutMs).finally(() => setTrial(null));
-  if (silent) throw new Error(`nothing was adopted: no answer from ${silent}. --force adopts without asking`);
+  try {
+    await setTrial(module.name);
+    const silent = await waitFor(awaited, timeoutMs).finally(() => setTrial(null));
+    if (silent)
+      throw new Error(`nothing was adopted: no answer from ${silent}. --force adopts without asking`);
+  } finally {
+    stopping.abort();
+    await watching;
+  }
 
   const answered = new Set(answers.map(nameOf));
-  const unasked = nodes.map(nameOf).filter((name) => !answered.has(name));
-  if (unasked.length > 0) say(`Not asked, being down or without an agent: ${abridged(unasked)}.`);
+  const down = nodes.filter(({ name, ready }) => !ready && !answered.has(name));
+  if (down.length > 0) say(`Not asked, being down: ${abridged(down.map(({ name }) => name))}.`);
   return report(answers, say);
 }
 

@@ -17,5 +17,8 @@ export interface Activation {
   policies: WantedPolicies;
 }
 
-/** Sets up caches and reconcilers on the runner, and declares the module's policies once it knows them. */
-export type StartModule = (activation: Activation) => void;
+/**
+ * Sets up caches and reconcilers on the runner, and declares the module's policies once it knows them. If its
+ * settings are not valid it does neither, so that agents keep what they were last told, and returns the fault.
+ */
+export type StartModule = (activation: Activation) => string | undefined;

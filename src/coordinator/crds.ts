@@ -6,7 +6,7 @@ import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
 import { crdOf, kindsOf } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
-import { claim, type Ownership, ownershipOf } from '../modules/ownership.ts';
+import { claim, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
 import type { Runner } from './runner.ts';
 
 /** The CRDs of one module. */
@@ -25,10 +25,10 @@ export class ModuleCrds {
     }
   }
 
-  /** The names of those that the module cannot do without, and that have this ownership. */
-  essential(ownership: Ownership, install: string): string[] {
+  /** The names of those that the module cannot do without, and that are another tool's. */
+  foreign(install: string): string[] {
     return this.#module.kinds
-      .filter(({ name }) => ownershipOf(this.#stored(name), install) === ownership)
+      .filter(({ name }) => ownershipOf(this.#stored(name), install) === 'foreign')
       .map(({ name }) => crdName(name));
   }
 
@@ -58,11 +58,25 @@ export class ModuleCrds {
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
+  /** Gives up those that are or could become Berth's, so that only `berth adopt` makes them so again. */
+  async standBack(install: string): Promise<void> {
+    for (const { name } of kindsOf(this.#module)) {
+      const stored = this.#stored(name);
+      if (stored && ownershipOf(stored, install) !== 'foreign')
+        await disclaim(this.#runner.client, stored, install);
+    }
+  }
+
   async #converge(kind: KindDefinition, install: string): Promise<void> {
     const { client, log } = this.#runner;
     let stored = this.#stored(kind.name);
     const ownership = ownershipOf(stored, install);
-    if (ownership === 'foreign' || stored?.metadata?.deletionTimestamp) return;
+    if (ownership === 'foreign') return;
+    if (stored?.metadata?.deletionTimestamp) {
+      // It cannot go, and so cannot be made anew, until its objects have.
+      await dropFinalizers(client, this.#module, kind.name);
+      return;
+    }
     if (stored && ownership === 'unclaimed') stored = await claim(client, stored, this.#module);
 
     const wanted = crdOf(this.#module, kind);

@@ -7,21 +7,23 @@ import type { ConfigMap } from '../kube/types.ts';
 import { core } from '../modules/core.ts';
 import { MODULES } from '../modules/index.ts';
 import type { Module, ModuleName } from '../modules/module.ts';
-import { describeRivals, findRivals } from '../modules/rivals.ts';
+import { describeRivals, type Workload } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
 import type { StartModule } from './activation.ts';
 import { ModuleCrds } from './crds.ts';
 import { startFeatures } from './features/index.ts';
 import { publishPolicies } from './policies/publisher.ts';
 import { WantedPolicies } from './policies/wanted.ts';
+import { Rivals } from './rivals.ts';
 import { type Enqueue, Runner } from './runner.ts';
 
 const STARTERS: Readonly<Record<ModuleName, StartModule>> = {
-  devices: ({ policies }) => policies.declare('devices', {}),
+  devices: ({ policies }) => {
+    policies.declare('devices', {});
+    return undefined;
+  },
   features: startFeatures,
 };
-
-const RIVAL_RECHECK_MS = 30_000;
 
 type State =
   | { is: 'active' | 'on-trial'; kinds: readonly KindName[] }
@@ -37,6 +39,7 @@ export class Modules {
   readonly #crds = new Map<Module, ModuleCrds>();
   readonly #states = new Map<Module, { state: State; digest: string; runner?: Runner }>();
   readonly #policies = new WantedPolicies();
+  readonly #rivals: Rivals;
   readonly #enqueue: Enqueue;
 
   constructor(runner: Runner, namespace: string, onChange: () => void) {
@@ -44,6 +47,7 @@ export class Modules {
     this.#namespace = namespace;
     this.#onChange = onChange;
     this.#enqueue = runner.control('modules', (name) => this.#reconcile(name), MODULES.length);
+    this.#rivals = new Rivals(runner, this.#enqueue);
     this.#settings = runner.watchOne(CONFIG_MAPS, SETTINGS.configMap, namespace);
     this.#settings.onChange(() => this.#enqueueAll());
     for (const module of MODULES) {
@@ -74,32 +78,26 @@ export class Modules {
     if (!settingsObject) throw new Error(`there is no ConfigMap ${this.#namespace}/${SETTINGS.configMap}`);
     const install = readInstall(settingsObject);
 
-    const state = await this.#judge(module, crds, install);
+    const rivals = isEnabled(module, install) ? await this.#rivals.of(module) : [];
+    const state = this.#judge(module, crds, install, rivals);
     await this.#enter(module, state, install, settingsObject);
-    if (state.is === 'active' || state.is === 'starting') await crds.converge(install.uid);
+    if (rivals.length > 0) await crds.standBack(install.uid);
+    else if (state.is === 'active' || state.is === 'starting') await crds.converge(install.uid);
   }
 
-  async #judge(module: Module, crds: ModuleCrds, install: Install): Promise<State> {
+  #judge(module: Module, crds: ModuleCrds, install: Install, rivals: readonly Workload[]): State {
     if (!isEnabled(module, install)) return { is: 'off' };
-    const obstacle = await this.#obstacle(module, crds, install);
-    if (obstacle && install.onTrial === module.name) return { is: 'on-trial', kinds: crds.served() };
-    if (obstacle) return { is: 'inactive', reason: `${obstacle}; see \`berth adopt ${module.name}\`` };
-
+    const foreign = crds.foreign(install.uid);
+    if (rivals.length > 0 || foreign.length > 0) {
+      if (install.onTrial === module.name) return { is: 'on-trial', kinds: crds.served() };
+      const obstacle =
+        rivals.length > 0 ? describeRivals(module, rivals) : `Berth does not own ${foreign.join(', ')}`;
+      return { is: 'inactive', reason: `${obstacle}; see \`berth adopt ${module.name}\`` };
+    }
     const kinds = crds.served().filter((kind) => crds.owns(kind, install.uid));
     const ready =
       module.kinds.every(({ name }) => kinds.includes(name)) && (module === core || this.isActive(core));
     return ready ? { is: 'active', kinds } : { is: 'starting' };
-  }
-
-  async #obstacle(module: Module, crds: ModuleCrds, { uid }: Install): Promise<string | undefined> {
-    const foreign = crds.essential('foreign', uid);
-    if (foreign.length > 0) return `Berth does not own ${foreign.join(', ')}`;
-    // A tool can run without its CRDs. Listing every workload is dear, so it is done only before the first claim.
-    if (crds.essential('ours', uid).length > 0) return undefined;
-    const rivals = await findRivals(this.#runner.client, module, this.#runner.signal);
-    if (rivals.length === 0) return undefined;
-    this.#enqueue(module.name, RIVAL_RECHECK_MS);
-    return `${module.replaces?.name} is running as ${describeRivals(rivals)}`;
   }
 
   async #enter(module: Module, state: State, install: Install, settingsObject: ConfigMap): Promise<void> {
@@ -112,18 +110,20 @@ export class Modules {
     if (name !== 'core') this.#policies.suspend(name);
 
     let runner: Runner | undefined;
+    let fault: string | undefined;
     if ('kinds' in state) {
       const { client, log, metrics, signal } = this.#runner;
       runner = new Runner({ client, metrics, log: log.child({ module: name }) }, signal);
       const [policies, trial] = [this.#policies, state.is === 'on-trial'];
       if (name === 'core') publishPolicies(runner, policies);
-      else STARTERS[name]({ runner, install, settingsObject, kinds: state.kinds, trial, policies });
+      else fault = STARTERS[name]({ runner, install, settingsObject, kinds: state.kinds, trial, policies });
       runner.start();
     } else if (state.is !== 'starting' && name !== 'core') {
       this.#policies.declare(name, undefined);
     }
     this.#states.set(module, { state, digest, runner });
-    this.#report(module, state, settingsObject);
+    const faulty: State = { is: 'inactive', reason: `its settings are not valid: ${fault}` };
+    this.#report(module, fault ? faulty : state, settingsObject);
     this.#onChange();
     if (module === core) this.#enqueueAll();
   }

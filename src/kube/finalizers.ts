@@ -4,17 +4,19 @@ import { nameOf, unchangedSince } from './objects.ts';
 import type { Resource } from './resources.ts';
 import type { KubeObject } from './types.ts';
 
-/** Returns whether the object had it. */
-export async function removeFinalizer(
+/** Returns whether the object had any of them. */
+export async function removeFinalizers(
   client: KubeClient,
   resource: Resource<KubeObject>,
   object: KubeObject,
-  finalizer: string,
+  names: readonly string[],
 ): Promise<boolean> {
-  const { namespace, finalizers = [] } = object.metadata ?? {};
-  if (!finalizers.includes(finalizer)) return false;
-  const metadata = { ...unchangedSince(object), finalizers: finalizers.filter((each) => each !== finalizer) };
-  const target = { name: nameOf(object), namespace };
-  await client.patch(resource, target, { type: 'merge', body: { metadata } }).catch(unlessNotFound);
+  const { namespace, finalizers: before = [] } = object.metadata ?? {};
+  const finalizers = before.filter((name) => !names.includes(name));
+  if (finalizers.length === before.length) return false;
+  const body = { metadata: { ...unchangedSince(object), finalizers } };
+  await client
+    .patch(resource, { name: nameOf(object), namespace }, { type: 'merge', body })
+    .catch(unlessNotFound);
   return true;
 }

@@ -39,3 +39,9 @@ export function isReady({
 export function ownedBy({ apiVersion = '', kind = '', metadata = {} }: KubeObject): OwnerReference {
   return { apiVersion, kind, name: metadata.name ?? '', uid: metadata.uid ?? '' };
 }
+
+/** No more of an object than a cache needs to keep track of it. */
+export function outlineOf({ metadata = {} }: KubeObject): { metadata: ObjectMeta } {
+  const { name, namespace, uid, resourceVersion } = metadata;
+  return { metadata: { name, namespace, uid, resourceVersion } };
+}

@@ -9,6 +9,7 @@ import type {
   Namespace,
   Node,
   Secret,
+  SubjectAccessReview,
   ValidatingWebhookConfiguration,
 } from './types.ts';
 
@@ -34,6 +35,7 @@ export const SECRETS = v1<Secret>('', 'Secret');
 export const DAEMON_SETS = v1<DaemonSet>('apps', 'DaemonSet');
 export const DEPLOYMENTS = v1<Deployment>('apps', 'Deployment');
 export const LEASES = v1<Lease>('coordination.k8s.io', 'Lease');
+export const ACCESS_REVIEWS = v1<SubjectAccessReview>('authorization.k8s.io', 'SubjectAccessReview');
 export const CRDS = v1<CustomResourceDefinition>('apiextensions.k8s.io', 'CustomResourceDefinition');
 export const VALIDATING_WEBHOOKS = v1<ValidatingWebhookConfiguration>(
   'admissionregistration.k8s.io',

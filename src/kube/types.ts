@@ -11,6 +11,7 @@ import type {
   V1ObjectMeta,
   V1PolicyRule,
   V1Secret,
+  V1SubjectAccessReview,
   V1ValidatingWebhookConfiguration,
 } from '@kubernetes/client-node';
 
@@ -42,5 +43,6 @@ export type Event = Raw<CoreV1Event>;
 export type Lease = Raw<V1Lease>;
 export type Namespace = Raw<V1Namespace>;
 export type PolicyRule = Raw<V1PolicyRule>;
+export type SubjectAccessReview = Raw<V1SubjectAccessReview>;
 export type Secret = Raw<V1Secret>;
 export type ValidatingWebhookConfiguration = Raw<V1ValidatingWebhookConfiguration>;

@@ -3,6 +3,7 @@ import { nodeInventory } from '../api/berth/node-inventory.ts';
 import { nodePolicy } from '../api/berth/node-policy.ts';
 import { NODE_INVENTORIES, NODE_POLICIES } from '../api/kinds.ts';
 import {
+  ACCESS_REVIEWS,
   CONFIG_MAPS,
   DAEMON_SETS,
   DEPLOYMENTS,
@@ -45,8 +46,9 @@ export const core: Module = {
       allow([...READ, 'update'], VALIDATING_WEBHOOKS, { names: [WEBHOOK_CONFIGURATION] }),
       allow(['create'], EVENTS),
       // To see whether a tool that a module replaces is running.
-      allow(['list'], DEPLOYMENTS),
-      allow(['list'], DAEMON_SETS),
+      allow(['list', 'watch'], DEPLOYMENTS),
+      allow(['list', 'watch'], DAEMON_SETS),
+      allow(['create'], ACCESS_REVIEWS),
     ],
     agent: [
       allow([...READ, 'patch'], NODES),

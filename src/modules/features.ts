@@ -6,7 +6,7 @@ import {
   NODE_RESOURCE_TOPOLOGIES,
 } from '../api/kinds.ts';
 import { nodeFeatureDiscovery } from '../api/nfd/discovery.ts';
-import { OPERATOR_FINALIZER } from '../api/nfd/names.ts';
+import { OPERATOR_FINALIZERS } from '../api/nfd/names.ts';
 import { nodeFeature } from '../api/nfd/node-feature.ts';
 import { nodeFeatureGroup, nodeFeatureRule } from '../api/nfd/rules.ts';
 import { nodeResourceTopology, nodeResourceTopologyV1alpha1 } from '../api/nfd/topology.ts';
@@ -60,9 +60,10 @@ export const features: Module = {
   // NFD and its operator would act on a tenant's NodeFeature or NodeFeatureDiscovery.
   usersWrite: [NODE_FEATURE_GROUPS],
   validatedKinds: [NODE_FEATURE_RULES, NODE_FEATURE_GROUPS, ...NODE_FEATURE_DISCOVERIES],
-  finalizers: new Map(NODE_FEATURE_DISCOVERIES.map((kind) => [kind, OPERATOR_FINALIZER])),
+  finalizers: new Map(NODE_FEATURE_DISCOVERIES.map((kind) => [kind, OPERATOR_FINALIZERS])),
   replaces: {
     name: 'Node Feature Discovery',
+    needs: { verb: 'patch', group: '', resource: 'nodes' },
     programs:
       /^(nfd-(master|worker|topology-updater|gc)|(ose-)?(cluster-nfd-operator|node-feature-discovery(-operator)?)(-rhel\d+)?)$/,
   },

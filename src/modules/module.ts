@@ -20,12 +20,14 @@ export interface Module {
   /** Each kind is validated when it is created and when its spec changes. */
   validatedKinds?: readonly KindName[];
   /** The finalizers that only it would remove, so that releasing it has to. */
-  finalizers?: ReadonlyMap<KindName, string>;
+  finalizers?: ReadonlyMap<KindName, readonly string[]>;
   /** The tool that it replaces, which must not run at the same time. */
   replaces?: {
     name: string;
     /** Tested against the program and the image's name of each container in Deployments and DaemonSets. */
     programs: RegExp;
+    /** A right without which it could not be at odds with the module. */
+    needs: { verb: string; group: string; resource: string };
   };
 }
 

@@ -1,6 +1,9 @@
-import { OWNER_LABEL, RELEASED_BY } from '../api/berth/names.ts';
+import { DIGEST, OWNER_LABEL, RELEASED_BY } from '../api/berth/names.ts';
+import type { KindName } from '../api/crd.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { unchangedSince, nameOf } from '../kube/objects.ts';
+import { unlessNotFound } from '../kube/errors.ts';
+import { removeFinalizers } from '../kube/finalizers.ts';
+import { nameOf, qualifiedName, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
 import type { Module } from './module.ts';
@@ -32,6 +35,17 @@ export function disclaim(
   return mark(client, crd, null, install);
 }
 
+/** For when the module will no longer see to a kind's finalizers. Returns the names of the objects that had one. */
+export async function dropFinalizers(client: KubeClient, module: Module, kind: KindName): Promise<string[]> {
+  const finalizers = module.finalizers?.get(kind);
+  if (!finalizers) return [];
+  const freed = [];
+  for (const object of (await client.list(kind).catch(unlessNotFound))?.items ?? []) {
+    if (await removeFinalizers(client, kind, object, finalizers)) freed.push(qualifiedName(object));
+  }
+  return freed;
+}
+
 function mark(
   client: KubeClient,
   crd: CustomResourceDefinition,
@@ -41,7 +55,8 @@ function mark(
   const metadata = {
     ...unchangedSince(crd),
     labels: { [OWNER_LABEL]: owner },
-    annotations: { [RELEASED_BY]: releasedBy },
+    // Between a release and a claim, another tool may put its own schema under our digest.
+    annotations: { [RELEASED_BY]: releasedBy, [DIGEST]: null },
   };
   return client.patch(CRDS, { name: nameOf(crd) }, { type: 'merge', body: { metadata } });
 }

@@ -1,41 +1,47 @@
 import type { KubeClient } from '../kube/client.ts';
 import { qualifiedName } from '../kube/objects.ts';
-import { DAEMON_SETS, DEPLOYMENTS, type Resource } from '../kube/resources.ts';
+import { ACCESS_REVIEWS, DAEMON_SETS, DEPLOYMENTS, type Resource } from '../kube/resources.ts';
 import type { DaemonSet, Deployment } from '../kube/types.ts';
 import type { Module } from './module.ts';
 
-export type Rival = Deployment | DaemonSet;
+export type Workload = Deployment | DaemonSet;
 
-const PAGE_SIZE = 200;
+export const WORKLOAD_KINDS: readonly Resource<Workload>[] = [DEPLOYMENTS, DAEMON_SETS];
 
-/** The workloads of the tool that a module replaces, unless they have no pods and want none. */
-export async function findRivals(
+/** Whether it runs the tool that a module replaces, and has or wants pods. */
+export function isRival({ replaces }: Module, workload: Workload): boolean {
+  return hasPods(workload) && programsOf(workload).some((name) => replaces?.programs.test(name));
+}
+
+/** Those that have the rights to do the module's work. Any tenant can make a workload that only looks like one. */
+export async function empowered(
   client: KubeClient,
   { replaces }: Module,
-  signal?: AbortSignal,
-): Promise<Rival[]> {
-  if (!replaces) return [];
-  const rivals: Rival[] = [];
-  for (const resource of [DEPLOYMENTS, DAEMON_SETS] as Resource<Rival>[]) {
-    let next: string | undefined;
-    do {
-      const { items, metadata } = await client.list(resource, { limit: PAGE_SIZE, continue: next, signal });
-      rivals.push(
-        ...items.filter(
-          (each) => hasPods(each) && programsOf(each).some((name) => replaces.programs.test(name)),
-        ),
-      );
-      next = metadata.continue;
-    } while (next);
+  rivals: readonly Workload[],
+): Promise<Workload[]> {
+  const allowed = new Set<string>();
+  for (const user of new Set(rivals.map(accountOf))) {
+    const groups = [
+      'system:authenticated',
+      'system:serviceaccounts',
+      `system:serviceaccounts:${user.split(':')[2]}`,
+    ];
+    const spec = { user, groups, resourceAttributes: replaces?.needs };
+    if ((await client.create(ACCESS_REVIEWS, { spec })).status?.allowed) allowed.add(user);
   }
-  return rivals;
+  return rivals.filter((rival) => allowed.has(accountOf(rival)));
 }
 
-export function describeRivals(rivals: readonly Rival[]): string {
-  return rivals.map((rival) => `${rival.kind} ${qualifiedName(rival)}`).join(', ');
+export function describeRivals({ replaces }: Module, rivals: readonly Workload[]): string {
+  const names = rivals.map((rival) => `${rival.kind} ${qualifiedName(rival)}`);
+  return `${replaces?.name} is running as ${names.sort().join(', ')}`;
 }
 
-function hasPods(workload: Rival): boolean {
+function accountOf({ metadata, spec }: Workload): string {
+  return `system:serviceaccount:${metadata?.namespace}:${spec?.template.spec?.serviceAccountName ?? 'default'}`;
+}
+
+function hasPods(workload: Workload): boolean {
   if (workload.kind === DEPLOYMENTS.kind) {
     const { spec, status } = workload as Deployment;
     return spec?.replicas !== 0 || (status?.replicas ?? 0) > 0;
@@ -46,7 +52,7 @@ function hasPods(workload: Rival): boolean {
   return status.desiredNumberScheduled + status.currentNumberScheduled + status.numberMisscheduled > 0;
 }
 
-function programsOf({ spec }: Rival): string[] {
+export function programsOf({ spec }: Workload): string[] {
   return (spec?.template.spec?.containers ?? []).flatMap(({ command = [], image = '' }) =>
     [command[0] ?? '', image].map((path) => /([^/:@]*)[^/]*$/.exec(path)?.[1] ?? ''),
   );

@@ -13,7 +13,7 @@ export interface NodeFacts {
   partialFeatures?: readonly string[];
   /** By feature, the elements that this machine has no way to tell, such as some CPUID names. */
   unknownElements: Readonly<Record<string, ReadonlySet<string>>>;
-  /** Those of features.d and custom rules may lack a prefix, and may be invalid. */
+  /** Those of features.d and custom rules may lack a prefix. */
   labels: Entries;
   /** Like `labels`, but something unknown might replace them. A key that is in `labels` too is decided. */
   heldLabels?: Entries;

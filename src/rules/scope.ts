@@ -56,9 +56,10 @@ export class Scope {
 
   /** Whether an element that was not found may exist all the same. */
   mayExist(feature: string, element: string): boolean {
-    // An instance that was found is whole.
+    if (own(this.#facts.unknownElements, feature)?.has(element)) return true;
+    // An instance that was found is otherwise whole.
     if (this.isPartial(feature)) return !own(this.#facts.features.instances, feature);
-    if (feature !== BACKREFERENCES) return own(this.#facts.unknownElements, feature)?.has(element) ?? false;
+    if (feature !== BACKREFERENCES) return false;
     if (this.#doubtedNames.has(element)) return true;
     for (const prefix of this.#doubtedPrefixes) if (element.startsWith(prefix)) return true;
     return false;

@@ -99,6 +99,15 @@ describe('rules over what is unknown', () => {
     }
   });
 
+  it('do not take an attribute that could not be read for one that a device lacks', () => {
+    const facts = {
+      partialFeatures: ['pci.device'],
+      unknownElements: { 'pci.device': new Set(['sriov_totalvfs']) },
+    };
+    const lacking = term('pci.device', { vendor: is('In', '10de'), sriov_totalvfs: is('DoesNotExist') });
+    assert.equal(outcomeOf({ matchFeatures: [lacking] }, { facts }), 'undecided');
+  });
+
   it('pass their doubt on through backreferences and references, and no further', () => {
     const decision = decide(
       [

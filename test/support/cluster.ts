@@ -51,6 +51,17 @@ export function untilEvent({ metadata }, reason) {
   );
 }
 
+/** Until the settings have an Event that says this. */
+export function untilWarned(text) {
+  const selection = { namespace: NAMESPACE, fieldSelector: 'involvedObject.name=berth-settings' };
+  return soon(async () =>
+    assert.ok(
+      (await admin.list(EVENTS, selection)).items.some(({ message }) => message.includes(text)),
+      text,
+    ),
+  );
+}
+
 /** How many writes to these resources the API server has been sent, refused ones included. */
 export async function writesTo(...plurals) {
   const series = new RegExp(

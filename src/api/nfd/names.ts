@@ -4,8 +4,8 @@ const DOMAIN = 'nfd.node.kubernetes.io';
 export const NODE_NAME_LABEL = `${DOMAIN}/node-name`;
 /** NFD's worker puts this on its own NodeFeature. */
 export const WORKER_VERSION = `${DOMAIN}/worker.version`;
-/** NFD's operator puts this on a NodeFeatureDiscovery. */
-export const OPERATOR_FINALIZER = 'nfd-finalizer';
+/** NFD's operator puts one of these on a NodeFeatureDiscovery, according to its release. */
+export const OPERATOR_FINALIZERS = ['nfd-finalizer', 'foreground-deletion'];
 
 /** The Node annotations that list what feature discovery owns. */
 export interface TrackingNames {
@@ -27,4 +27,9 @@ export function trackingNames(instance?: string): TrackingNames {
     taints: `${DOMAIN}/taints`,
     obsolete: [`${domain}/master.version`, `${domain}/worker.version`],
   };
+}
+
+/** Whether a Node has any list of any instance. */
+export function isTrackedByNfd(annotations: Readonly<Record<string, string>> = {}): boolean {
+  return Object.keys(annotations).some((key) => key.includes(`${DOMAIN}/`));
 }

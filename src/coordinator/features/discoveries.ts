@@ -3,8 +3,8 @@ import type { Condition } from '../../api/common.ts';
 import { withTransitionTimes } from '../../api/conditions.ts';
 import { digestOf, specDigest } from '../../api/digest.ts';
 import { NODE_POLICIES, NODE_RESOURCE_TOPOLOGIES, type NodeFeatureDiscovery } from '../../api/kinds.ts';
-import { OPERATOR_FINALIZER } from '../../api/nfd/names.ts';
-import { removeFinalizer } from '../../kube/finalizers.ts';
+import { OPERATOR_FINALIZERS } from '../../api/nfd/names.ts';
+import { removeFinalizers } from '../../kube/finalizers.ts';
 import { isReady, nameOf, parseQualifiedName, qualifiedName, unchangedSince } from '../../kube/objects.ts';
 import type { Activation } from '../activation.ts';
 import { type Disregard, untrusted } from './compile.ts';
@@ -32,12 +32,11 @@ export function reportOnDiscoveries(
   }
 
   function conditionsOf(discovery: NodeFeatureDiscovery): Condition[] {
+    const disregard = untrusted(discovery, sources.trust) ?? superseded(discovery, sources.discoveryInForce);
+    if (disregard) return conditions(disregard, ['Degraded']);
     const { errors, warnings } = checkDiscovery(discovery.spec);
-    const invalid =
-      errors.length > 0 ? { reason: 'InvalidConfiguration', message: errors.join('; ') } : undefined;
-    const obstacle =
-      untrusted(discovery, sources.trust) ?? superseded(discovery, sources.discoveryInForce) ?? invalid;
-    if (obstacle) return conditions(obstacle, ['Degraded']);
+    if (errors.length > 0)
+      return conditions({ reason: 'InvalidConfiguration', message: errors.join('; ') }, ['Degraded']);
     if (!isRolledOut()) {
       return conditions({ reason: 'RollingOut', message: 'Some agents have yet to apply the policy.' }, [
         'Available',
@@ -49,7 +48,7 @@ export function reportOnDiscoveries(
         'spec.topologyUpdater has no effect: Berth does not own the CRD of NodeResourceTopology.';
       return conditions({ reason: 'ForeignCRD', message }, ['Available', 'Degraded']);
     }
-    const message = ['The agent of every ready node has applied it.', ...warnings].join(' ');
+    const message = ['Every agent on a ready node has applied it.', ...warnings].join(' ');
     return conditions({ reason: 'Applied', message }, ['Available', 'Upgradeable']);
   }
 
@@ -60,7 +59,7 @@ export function reportOnDiscoveries(
       if (!discovery) return;
       const { deletionTimestamp, generation } = discovery.metadata ?? {};
       if (deletionTimestamp) {
-        await removeFinalizer(runner.client, kind, discovery, OPERATOR_FINALIZER);
+        await removeFinalizers(runner.client, kind, discovery, OPERATOR_FINALIZERS);
         return;
       }
 
@@ -82,8 +81,9 @@ export function reportOnDiscoveries(
   });
 
   const reviewAll = (): void => reviews.forEach((review) => review());
-  for (const cache of [...sources.discoveries.values(), indexes, inventories, nodes])
-    cache.onChange(reviewAll);
+  for (const cache of [...sources.discoveries.values(), indexes]) cache.onChange(reviewAll);
+  inventories.onChange(({ before, after }) => before?.spec.policy !== after?.spec.policy && reviewAll());
+  nodes.onChange(({ before = {}, after = {} }) => isReady(before) !== isReady(after) && reviewAll());
 }
 
 function superseded(

@@ -1,7 +1,7 @@
 import type { FeatureSettings } from '../../api/berth/node-policy.ts';
 import { NODE_INVENTORIES, NODE_RESOURCE_TOPOLOGIES } from '../../api/kinds.ts';
 import type { WatchCache } from '../../kube/cache.ts';
-import { subjectOf } from '../../kube/objects.ts';
+import { outlineOf, subjectOf } from '../../kube/objects.ts';
 import { NODES } from '../../kube/resources.ts';
 import type { KubeObject, Node } from '../../kube/types.ts';
 import type { Activation } from '../activation.ts';
@@ -12,25 +12,25 @@ import { sumGroups } from './groups.ts';
 import { checkDiscovery, fromValues, withDiscovery } from './settings.ts';
 import { Sources } from './sources.ts';
 
-export function startFeatures(activation: Activation): void {
+export function startFeatures(activation: Activation): string | undefined {
   const { runner, install, settingsObject, trial } = activation;
   const { settings, namespaceSelector, errors, warnings } = fromValues(install.settings.features);
-  for (const message of [...errors, ...warnings]) {
+  if (errors.length > 0) return errors.join('; ');
+  for (const message of warnings) {
     runner.log.warn({ problem: message }, 'the settings have a fault');
     runner.warn(settingsObject, 'InvalidSettings', message);
   }
-  // Agents keep what they were last told.
-  if (errors.length > 0) return;
 
   const sources = new Sources(activation, namespaceSelector);
   compilePolicies(activation, sources, settings);
-  if (trial) return;
+  if (trial) return undefined;
 
   const nodes = runner.watch(NODES, { trim: toOutline });
   const inventories = runner.watch(NODE_INVENTORIES);
   sumGroups(runner, sources, { nodes, inventories });
   reportOnDiscoveries(activation, sources, { nodes, inventories });
   cleanUpAfterNodes(activation, sources, nodes);
+  return undefined;
 }
 
 function compilePolicies(activation: Activation, sources: Sources, base: FeatureSettings): void {
@@ -83,8 +83,9 @@ function compilePolicies(activation: Activation, sources: Sources, base: Feature
 }
 
 /** A whole Node is tens of kilobytes. */
-function toOutline({ metadata = {}, status }: Node): Node {
-  const { name, uid, resourceVersion } = metadata;
-  const conditions = status?.conditions?.filter(({ type }) => type === 'Ready');
-  return { metadata: { name, uid, resourceVersion }, status: { conditions } };
+function toOutline(node: Node): Node {
+  return {
+    ...outlineOf(node),
+    status: { conditions: node.status?.conditions?.filter(({ type }) => type === 'Ready') },
+  };
 }

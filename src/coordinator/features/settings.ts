@@ -66,10 +66,19 @@ export function withDiscovery(
   };
 }
 
+const checked = new WeakMap<DiscoverySpec, Findings>();
+
+/** Parsing a configuration is dear, and its conditions are reviewed whenever a node answers. */
 export function checkDiscovery(spec: DiscoverySpec = {}): Findings {
+  const findings = checked.get(spec) ?? examineDiscovery(spec);
+  checked.set(spec, findings);
+  return findings;
+}
+
+function examineDiscovery(spec: DiscoverySpec): Findings {
   const { errors, warnings } = examine({
     'spec.workerConfig.configData': () => parseWorkerConfig(spec.workerConfig?.configData ?? '').ignored,
-    'spec.customConfig.configData': () => void parseCustomRules(spec.customConfig?.configData ?? ''),
+    'spec.customConfig.configData': () => parseCustomRules(spec.customConfig?.configData ?? '').ignored,
     'spec.labelWhiteList': () => void compileRegexp(spec.labelWhiteList ?? ''),
     'spec.instance': () => {
       const { success } = settingsSchema.safeParse({ features: { instance: spec.instance } });
@@ -81,13 +90,13 @@ export function checkDiscovery(spec: DiscoverySpec = {}): Findings {
   return { errors, warnings: spec.prunerOnDelete ? [...warnings, pruner] : warnings };
 }
 
-/** Each check, by the path of what it reads, throws or returns the keys that it did not know. */
+/** Each check, by the path of what it reads, throws or returns what it ignored. */
 function examine(checks: Record<string, () => readonly string[] | undefined>): Findings {
   const errors: string[] = [];
   const warnings: string[] = [];
   for (const [path, check] of Object.entries(checks)) {
     try {
-      warnings.push(...(check() ?? []).map((key) => `${path}: unknown key ${key}`));
+      warnings.push(...(check() ?? []).map((key) => `${path}: ignored: ${key}`));
     } catch (error) {
       errors.push(`${path}: ${messageOf(error)}`);
     }

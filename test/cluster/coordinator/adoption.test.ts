@@ -3,22 +3,25 @@ import { parse } from 'yaml';
 import { sumOfSamples } from '../../../scripts/lab/agent.ts';
 import { run } from '../../../scripts/lab/processes.ts';
 import { NODE_FEATURE_DISCOVERIES, NODE_FEATURE_RULES } from '../../../src/api/kinds.ts';
-import { CONFIG_MAPS, CRDS, DEPLOYMENTS, EVENTS, VALIDATING_WEBHOOKS } from '../../../src/kube/resources.ts';
+import { CONFIG_MAPS, CRDS, DEPLOYMENTS, NODES, VALIDATING_WEBHOOKS } from '../../../src/kube/resources.ts';
 import {
   admin,
   F,
   given,
   merge,
   NAMESPACE,
+  readIndex,
   remove,
   ruleSet,
   targetOf,
-  untilEvent,
   untilIndex,
+  untilWarned,
   useSettings,
+  writesTo,
 } from '../../support/cluster.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import { newNamespace } from '../../support/lab-client.ts';
+import { kubectl } from '../../support/lab.ts';
 import { soon } from '../../support/pods.ts';
 import { simulateNode } from '../../support/simulated-node.ts';
 
@@ -29,8 +32,19 @@ const [DISCOVERIES] = NODE_FEATURE_DISCOVERIES;
 const berth = (...args) => run(['sh', '-c', 'berth "$@" 2>&1; echo "status $?"', '-', ...args]);
 const webhooks = async () => (await admin.get(VALIDATING_WEBHOOKS, { name: 'berth' })).webhooks ?? [];
 
-async function runNfd(configuration) {
+async function runNfd(configuration, { mayWriteNodes = true } = {}) {
   const namespace = await newNamespace();
+  if (mayWriteNodes) {
+    await kubectl(
+      'create',
+      'clusterrolebinding',
+      namespace,
+      '--clusterrole=system:node',
+      `--serviceaccount=${namespace}:default`,
+    );
+    const question = ['auth', 'can-i', 'patch', 'nodes', `--as=system:serviceaccount:${namespace}:default`];
+    await soon(() => kubectl(...question));
+  }
   await given(CONFIG_MAPS, {
     metadata: { name: 'conf', namespace },
     data: { 'nfd-worker.conf': configuration },
@@ -67,7 +81,7 @@ describe('adopting and releasing a module', function () {
     const node = await simulateNode();
     const rules = await given(NODE_FEATURE_RULES, ruleSet('kept', { labels: { kept: '1' } }));
     const discovery = await given(DISCOVERIES, {
-      metadata: { name: 'a', namespace: NAMESPACE, finalizers: ['nfd-finalizer'] },
+      metadata: { name: 'a', namespace: NAMESPACE, finalizers: ['nfd-finalizer', 'foreground-deletion'] },
     });
     await node.untilLabel(`${F}kept`, '1');
 
@@ -78,8 +92,7 @@ describe('adopting and releasing a module', function () {
     await node.untilCurrent();
     assert.equal((await node.get()).metadata.labels[`${F}kept`], '1');
 
-    const settings = await admin.get(CONFIG_MAPS, { name: 'berth-settings', namespace: NAMESPACE });
-    assert.match((await untilEvent(settings, 'ModuleInactive')).message, /berth adopt features/);
+    await untilWarned('berth adopt features');
   });
 
   it("leaves NFD's CRD and Nodes alone, then takes over with no write to a Node", async () => {
@@ -87,7 +100,7 @@ describe('adopting and releasing a module', function () {
     const { spec } = await admin.get(CRDS, RULES_CRD);
     const theirs = { type: 'object', description: "NFD's", 'x-kubernetes-preserve-unknown-fields': true };
     const foreign = await merge(CRDS, RULES_CRD, {
-      metadata: { annotations: { 'berth.dev/released-by': null, 'berth.dev/digest': null } },
+      metadata: { annotations: { 'berth.dev/released-by': null } },
       spec: {
         versions: [{ name: 'v1alpha1', served: true, storage: true, schema: { openAPIV3Schema: theirs } }],
       },
@@ -143,22 +156,63 @@ describe('adopting and releasing a module', function () {
       .map(({ metadata }) => metadata.name)
       .filter((name) => name.includes('.nfd.'));
     for (const name of names) await remove(CRDS, { name });
-    const settings = await admin.get(CONFIG_MAPS, { name: 'berth-settings', namespace: NAMESPACE });
-    await soon(async () => {
-      const { items } = await admin.list(EVENTS, {
-        fieldSelector: `involvedObject.uid=${settings.metadata.uid}`,
-      });
-      assert.ok(
-        items.some(({ message }) =>
-          message.includes(`is running as Deployment ${nfd.metadata.namespace}/labeller`),
-        ),
-      );
-    });
+    await untilWarned(`is running as Deployment ${nfd.metadata.namespace}/labeller`);
+    for (const name of names) await soon(() => assert.rejects(admin.get(CRDS, { name }), /not found/));
+    // The coordinator has to judge the module again to answer this.
+    assert.match(await berth('adopt', 'features', '--dry-run'), /status 0/);
     await assert.rejects(admin.get(CRDS, RULES_CRD), /not found/);
 
     await remove(DEPLOYMENTS, targetOf(nfd));
     assert.match(await berth('adopt', 'features'), /is active\.\nstatus 0/);
     await given(NODE_FEATURE_RULES, ruleSet('works'));
+  });
+
+  it('gives way to an NFD that comes later, and comes back only when adopted', async () => {
+    afterTest(async () => assert.match(await berth('adopt', 'features', '--force', '--shared'), /status 0/));
+    const nfd = await runNfd('');
+    await untilIndex(({ features }) => assert.equal(features, undefined));
+    await soon(async () => assert.equal((await admin.get(CRDS, RULES_CRD)).metadata.labels, undefined));
+    await remove(DEPLOYMENTS, targetOf(nfd));
+    await untilWarned(`Berth does not own`);
+    assert.equal((await readIndex()).features, undefined);
+  });
+
+  it("neither gives way to a tenant's lookalike nor takes settings from it", async () => {
+    const before = await writesTo('subjectaccessreviews');
+    await runNfd('core: {noPublish: true}', { mayWriteNodes: false });
+    await soon(async () => assert.ok((await writesTo('subjectaccessreviews')) > before));
+    const refusal = await berth('adopt', 'features');
+    assert.match(refusal, /--force passes over them\nstatus 1/);
+    assert.doesNotMatch(refusal, /noPublish/);
+    assert.ok((await readIndex()).features);
+    assert.match(await berth('adopt', 'features', '--force'), /status 0/);
+  });
+
+  it("does not adopt while a node with NFD's labels has no agent to answer", async () => {
+    await release();
+    const name = 'without-an-agent';
+    await given(NODES, { metadata: { name, annotations: { 'nfd.node.kubernetes.io/feature-labels': 'a' } } });
+    await merge(
+      NODES,
+      { name, subresource: 'status' },
+      { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
+    );
+    assert.match(
+      await berth('adopt', 'features', '--timeout=3'),
+      /no answer from the agents on without-an-agent.*\nstatus 1/,
+    );
+  });
+
+  it("makes a deleted CRD anew, though its objects held the operator's finalizer", async () => {
+    const crd = { name: 'nodefeaturediscoveries.nfd.kubernetes.io' };
+    await given(DISCOVERIES, {
+      metadata: { name: 'a', namespace: NAMESPACE, finalizers: ['nfd-finalizer'] },
+    });
+    const { uid } = (await admin.get(CRDS, crd)).metadata;
+    await remove(CRDS, crd);
+    await soon(async () => assert.notEqual((await admin.get(CRDS, crd)).metadata.uid, uid));
+    await given(NODE_FEATURE_RULES, ruleSet('afterwards'));
+    await untilIndex(({ policies }) => assert.match(Object.keys(policies).join(), /afterwards/));
   });
 
   it('names what is wrong with a command', async () => {

@@ -1,14 +1,29 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { connect } from 'node:tls';
+import * as tls from 'node:tls';
 import { once } from 'node:events';
 import { X509Certificate } from 'node:crypto';
+import pino from 'pino';
 import { pidOf } from '../../../scripts/lab/components.ts';
 import { startCoordinator } from '../../../scripts/lab/coordinator.ts';
-import { NODE_FEATURE_RULES } from '../../../src/api/kinds.ts';
+import { NODE_FEATURE_RULES, NODE_POLICIES } from '../../../src/api/kinds.ts';
+import { lead } from '../../../src/coordinator/leader.ts';
+import { Metrics } from '../../../src/coordinator/metrics.ts';
 import { issue } from '../../../src/coordinator/webhooks/certificate.ts';
+import { KubeClient } from '../../../src/kube/client.ts';
+import { loadKubeConfig } from '../../../src/kube/config.ts';
 import { LEASES, SECRETS } from '../../../src/kube/resources.ts';
-import { admin, given, merge, NAMESPACE, ruleSet, untilIndex, writesTo } from '../../support/cluster.ts';
+import { Term } from '../../../src/kube/term.ts';
+import {
+  admin,
+  given,
+  merge,
+  NAMESPACE,
+  remove,
+  ruleSet,
+  untilIndex,
+  writesTo,
+} from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { afterTest, base64, cleanUp } from '../../support/kube-client.ts';
 import { logFile, start, stop } from '../../support/lab.ts';
@@ -117,11 +132,30 @@ describe("the coordinator's replicas", function () {
     }
   });
 
+  it('write nothing in a term that has lapsed, though no timer has said so', async () => {
+    afterTest(() => start('coordinator').then(() => untilIndex(({ features }) => assert.ok(features))));
+    await terminate(OWN);
+    await remove(NODE_POLICIES, { name: 'index' });
+    const before = await writesTo(...LEADERS_WRITES);
+
+    const lapsed = new Term({ monotonic: performance.now() - 60_000, wall: Date.now() }, 10_000);
+    afterTest(() => lapsed.resign());
+    const connect = (beforeWrite) => new KubeClient(loadKubeConfig(), { beforeWrite });
+    const leading = lead(
+      { connect, namespace: NAMESPACE, log: pino({ enabled: false }), metrics: new Metrics() },
+      lapsed,
+    );
+    // Only the fence, asked about the missing index, can end it.
+    await soon(() => assert.ok(lapsed.signal.aborted));
+    await leading;
+    assert.equal(await writesTo(...LEADERS_WRITES), before);
+  });
+
   it('rotate an ageing certificate in step, with no review failing', async () => {
     const { webhookPort, origin, routeWebhooks } = await startReplica('d');
     await routeWebhooks(true);
     const served = async () => {
-      const socket = connect({
+      const socket = tls.connect({
         host: new URL(origin).hostname,
         port: webhookPort,
         rejectUnauthorized: false,

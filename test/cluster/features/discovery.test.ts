@@ -62,6 +62,6 @@ describe('a NodeFeatureDiscovery', function () {
     );
     await assert.rejects(given(UPSTREAM, discovery('a', { instance: 'Not a name' })), /spec\.instance/);
     await create('core: {sleepIntervall: 5s}');
-    assert.match(warnings.at(-1), /unknown key core\.sleepIntervall/);
+    assert.match(warnings.at(-1), /ignored: core\.sleepIntervall/);
   });
 });

@@ -9,7 +9,7 @@ import {
   NODE_POLICIES,
   NODE_RESOURCE_TOPOLOGIES,
 } from '../../../src/api/kinds.ts';
-import { CONFIG_MAPS, NAMESPACES, NODES } from '../../../src/kube/resources.ts';
+import { NAMESPACES, NODES } from '../../../src/kube/resources.ts';
 import {
   admin,
   F,
@@ -21,6 +21,7 @@ import {
   targetOf,
   untilEvent,
   untilIndex,
+  untilWarned,
   useSettings,
   warnings,
   writesTo,
@@ -275,9 +276,8 @@ describe('features, through the coordinator and an agent', function () {
     const writes = await nodeWrites(node);
 
     await useSettings({ features: { master: { labelWhiteList: '(' } } });
-    await untilEvent(
-      await admin.get(CONFIG_MAPS, { name: 'berth-settings', namespace: NAMESPACE }),
-      'InvalidSettings',
+    await untilWarned(
+      'features module is inactive: its settings are not valid: features.master: labelWhiteList',
     );
     await useSettings({ features: { enabled: false } });
     await untilIndex((index) => assert.deepEqual(index, { devices: {}, policies: {} }));
