@@ -3,26 +3,16 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type Plugin } from 'esbuild';
 
-// client-node's entry point loads every generated API class, which would double the agent's memory.
-const dropUnusedClientCode: Plugin = {
-  name: 'drop-unused-client-code',
+// Of client-node, src/kube uses KubeConfig alone, and only as data. The generated API classes and its own ways of
+// connecting and logging in would double the agent's memory.
+const onlyKubeConfig: Plugin = {
+  name: 'only-kube-config',
   setup(bundler) {
-    bundler.onResolve({ filter: /./ }, async ({ path, importer, kind, resolveDir, pluginData }) => {
-      if (pluginData || !`${path} ${importer}`.includes('@kubernetes/client-node')) return undefined;
-      return {
-        ...(await bundler.resolve(path, { kind, importer, resolveDir, pluginData: true })),
-        sideEffects: false,
-      };
-    });
-  },
-};
-
-// KubeConfig imports these for its own ways of connecting and logging in. src/kube uses none of them.
-const leaveOutClientTransports: Plugin = {
-  name: 'leave-out-client-transports',
-  setup(bundler) {
+    bundler.onResolve({ filter: /^@kubernetes\/client-node$/ }, ({ path, kind, resolveDir }) =>
+      bundler.resolve(`${path}/dist/config.js`, { kind, resolveDir }),
+    );
     bundler.onResolve(
-      { filter: /^(undici|socks|socks-proxy-agent|hpagent|openid-client|jsonpath-plus)$/ },
+      { filter: /^(\.\/gen\/index\.js|undici|socks|socks-proxy-agent|hpagent|openid-client|jsonpath-plus)$/ },
       ({ path, importer }) =>
         importer.includes('@kubernetes/client-node') ? { path, namespace: 'left-out' } : undefined,
     );
@@ -76,7 +66,7 @@ await bundle(
     'nvml-child': 'src/hardware/devices/nvidia/nvml-child.ts',
     'webhook-thread': 'src/coordinator/webhooks/webhook-thread.ts',
   },
-  [leaveOutClientTransports, dropUnusedClientCode],
+  [onlyKubeConfig],
 );
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 cpSync('proto', 'dist/proto', { recursive: true });

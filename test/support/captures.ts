@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { scratchDirectory } from './scratch.ts';
 
@@ -9,9 +10,16 @@ export const describeWithShared = shared ? describe : describe.skip;
 
 export const sharedPath = (...parts) => join(shared, ...parts);
 
-/** Unpacks a capture of a real machine and returns its host root. */
+// Thousands of small files go many times faster before the kernel has written them out.
+const unpacked = [];
+afterEach(() => {
+  for (const root of unpacked.splice(0)) rmSync(root, { recursive: true });
+});
+
+/** Unpacks a capture of a real machine for the length of the test, and returns its host root. */
 export function unpackCapture(name) {
   const root = scratchDirectory();
   execFileSync('tar', ['-xzf', sharedPath('hardware/sysfs', `${name}.tar.gz`), '-C', root]);
+  unpacked.push(root);
   return root;
 }
