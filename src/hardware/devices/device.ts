@@ -27,6 +27,8 @@ export interface Grant {
   readOnlyMounts?: readonly string[];
   /** Where a container's devices set the same variable, their values are joined by commas. */
   env?: Readonly<Record<string, string>>;
+  /** Likewise, but left out for a container that has all of the resource's devices. */
+  envUnlessAll?: Readonly<Record<string, string>>;
 }
 
 export interface Device extends Hardware {
@@ -38,6 +40,12 @@ export interface Device extends Hardware {
   pci?: PciFunction;
   /** The number of direct fabric links to each peer, by the peer's address. */
   links?: Readonly<Record<string, number>>;
+  /** Set where a container can use only devices at consecutive positions. */
+  row?: {
+    position: number;
+    /** If set, the only lengths that such a run can have. It starts at a multiple of its length. */
+    blocks?: readonly number[];
+  };
   /** Why the device is unhealthy; absent while it is healthy. */
   fault?: string;
 }
@@ -54,11 +62,24 @@ export interface Discovery {
 /** Reasons by device ID. */
 export type Faults = ReadonlyMap<string, string>;
 
+/** What a device is doing. A figure that the driver does not give is left out, and is never zero. */
+export interface Reading {
+  /** The share of time for which it was busy, from 0 to 1. */
+  utilization?: number;
+  memoryUsedBytes?: number;
+  temperatureCelsius?: number;
+}
+
+/** By device ID. */
+export type Readings = ReadonlyMap<string, Reading>;
+
 /** One kind of accelerator. A family only reports; shared code tracks its devices and serves them. */
 export interface Family {
   readonly name: string;
   /** The kernel drivers it works with. */
   readonly drivers: readonly string[];
+  /** The driver of its cards' other PCI functions, which are no devices of their own. */
+  readonly managementDriver?: string;
   /** The directory in which those drivers list their devices. */
   readonly catalogue: string;
   readonly labelPrefixes: readonly string[];
@@ -70,6 +91,10 @@ export interface Family {
   discover(): Promise<Discovery>;
   /** Called every second, and after each discovery; calls may overlap. Missing paths and drivers are checked elsewhere. */
   faults?(devices: readonly Device[]): Faults | Promise<Faults>;
+  /** Called only for a scrape; calls never overlap. `cardByCard` in sensors.ts makes one that reads sysfs. */
+  measure?(devices: readonly Device[]): Promise<Readings>;
+  /** If set, `measure` is called about once a minute at most, and only for healthy devices that are in use. */
+  readonly costlyToMeasure?: boolean;
   /** May be called more than once. */
   close?(): void;
 }
