@@ -1,7 +1,8 @@
 import { FeatureTracker } from './feature-tracker.ts';
 import type { FamilyFactory, FamilyOptions } from './devices/device.ts';
 import { FAMILIES } from './devices/families.ts';
-import { FamilyTracker } from './devices/tracker.ts';
+import type { UserOf } from './devices/meter.ts';
+import { FamilyTracker, type Measurements } from './devices/tracker.ts';
 import type { WorkerTexts } from './features/settings.ts';
 import type { Host } from './host.ts';
 import { summarize, type Summary } from './summary.ts';
@@ -53,6 +54,15 @@ export class HardwareMonitor {
       ...this.#trackers.map((tracker) => tracker.tick()),
       this.#features.tick(this.#deviceIds),
     ]);
+  }
+
+  /** The devices' readings, which are no part of the summary. Resolves within a few seconds, and does not reject. */
+  async measure(userOf: UserOf): Promise<Measurements> {
+    const all = await Promise.all(this.#trackers.map((tracker) => tracker.measure(userOf)));
+    return {
+      measurements: all.flatMap(({ measurements }) => measurements),
+      problems: all.flatMap(({ problems }) => problems),
+    };
   }
 
   close(): void {

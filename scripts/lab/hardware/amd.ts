@@ -64,6 +64,12 @@ export function amdGpu(tree: Tree, slot: Slot, index: number, options: AmdOption
       tree.write(pci.directory, {
         product_name: model.name,
         mem_info_vram_total: model.memoryBytes,
+        mem_info_vram_used: 2 ** 28,
+        gpu_busy_percent: 0,
+        'power/runtime_status': 'active',
+        // Junction and memory. An MI300 has no edge sensor, which would be the first.
+        [`hwmon/hwmon${index}/temp2_input`]: 41_000,
+        [`hwmon/hwmon${index}/temp3_input`]: 35_000,
         available_compute_partition: Object.values(MODES).join(', '),
         current_compute_partition: MODES[partitions],
         available_memory_partition: 'NPS1, NPS4',

@@ -25,6 +25,10 @@ export function intelGpu(tree: Tree, slot: Slot, index: number, driver: 'i915' |
     plug() {
       pci.add();
       pci.bind(driver);
+      tree.write(pci.directory, {
+        'power/runtime_status': 'active',
+        [`hwmon/hwmon${index}/temp${driver === 'i915' ? 1 : 2}_input`]: 38_000,
+      });
       tree.link(`${byPath}-card`, `/dev/dri/card${index}`);
       tree.link(`${byPath}-render`, `/dev/dri/renderD${128 + index}`);
       addDrm(tree, pci.directory, index);
@@ -46,6 +50,7 @@ export function intelNpu(tree: Tree, slot: Slot, index: number): Simulated {
     plug() {
       pci.add();
       pci.bind('intel_vpu');
+      tree.write(pci.directory, { npu_busy_time_us: 0, npu_memory_utilization: 0 });
       tree.deviceNode(`/dev/accel/${name}`);
       addClassDevice(tree, pci.directory, 'accel', name);
     },

@@ -157,6 +157,27 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory) 
   return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *memory) {
+  if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  ASK(device, "memory_used");
+  *memory = (nvmlMemory_v2_t){.total = 1, .reserved = 2, .free = 3, .used = strtoull(value, NULL, 10)};
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates) {
+  if (number_or_zero(device, "mig")) return NVML_ERROR_NOT_SUPPORTED;
+  ASK(device, "utilization");
+  *rates = (nvmlUtilization_t){.gpu = atoi(value), .memory = 1};
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor, unsigned int *celsius) {
+  if (sensor != NVML_TEMPERATURE_GPU) return NVML_ERROR_INVALID_ARGUMENT;
+  ASK(device, "temperature");
+  *celsius = atoi(value);
+  return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor) {
   ASK(device, "capability");
   sscanf(value, "%d.%d", major, minor);

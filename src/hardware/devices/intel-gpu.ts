@@ -2,6 +2,7 @@ import type { Host } from '../host.ts';
 import type { Device, Discovery, Family, UnservedHardware } from './device.ts';
 import { DRM_CLASS, drmNodes, findDrmCards } from './drm.ts';
 import { describePci, INTEL, isDisplay } from './pci.ts';
+import { cardByCard, readTemperature, whileAwake } from './sensors.ts';
 
 const BY_PATH = '/dev/dri/by-path';
 const DRIVERS = ['i915', 'xe'];
@@ -17,6 +18,10 @@ export function intelGpus(host: Host): Family {
     // udev makes these links a moment after the card appears.
     signature: () => host.list(BY_PATH).join(),
     discover: () => discover(host),
+    // Neither driver has load or memory in sysfs. Time spent out of the idle state is not time spent working.
+    measure: cardByCard(
+      whileAwake(host, async (directory) => ({ temperatureCelsius: await readTemperature(host, directory) })),
+    ),
   };
 }
 

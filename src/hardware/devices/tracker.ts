@@ -1,6 +1,8 @@
+import type { Problem } from '../findings.ts';
 import type { Host } from '../host.ts';
 import { Probe } from '../probe.ts';
 import type { Device, Discovery, Family, Faults } from './device.ts';
+import { type Measurement, Meter, type UserOf } from './meter.ts';
 import { Roster } from './roster.ts';
 
 const SETTLED_INTERVAL_MS = 5 * 60_000;
@@ -15,6 +17,11 @@ export interface FamilyState extends Discovery {
   troubled: boolean;
 }
 
+export interface Measurements {
+  measurements: readonly Measurement[];
+  problems: readonly Problem[];
+}
+
 /**
  * Keeps one family's devices current. Health is checked on every tick. A discovery costs more, and runs when
  * the driver's listing or a device's health changes, again and again while something is wrong, and otherwise
@@ -25,6 +32,7 @@ export class FamilyTracker {
   readonly #family: Family;
   readonly #onChange: () => void;
   readonly #roster: Roster;
+  readonly #meter: Meter;
   readonly #discoveryProbe = new Probe(() => this.#discover().finally(() => this.#backOff()));
   readonly #healthProbe = new Probe(() => this.#checkHealth());
   #discovery: Discovery | undefined;
@@ -42,6 +50,7 @@ export class FamilyTracker {
     this.#family = family;
     this.#onChange = onChange;
     this.#roster = new Roster(host, family.drivers);
+    this.#meter = new Meter(family);
   }
 
   get state(): FamilyState {
@@ -67,6 +76,13 @@ export class FamilyTracker {
     this.#absences = this.#roster.absences();
     this.#announce();
     await Promise.all(runs);
+  }
+
+  async measure(userOf: UserOf): Promise<Measurements> {
+    const measurements = await this.#meter.read(this.state.devices, userOf);
+    const { trouble } = this.#meter;
+    const problems = trouble ? [{ source: this.#family.name, message: `measuring failed: ${trouble}` }] : [];
+    return { measurements, problems };
   }
 
   close(): void {

@@ -2,10 +2,12 @@ import type { Host } from '../../host.ts';
 import type { Device, Discovery, Family, Hardware, UnservedHardware } from '../device.ts';
 import { drmNodes } from '../drm.ts';
 import { describePci, isAccelerator, isDisplay } from '../pci.ts';
+import { cardByCard, whileAwake } from '../sensors.ts';
 import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards } from './cards.ts';
 import { KFD_CLASS, KFD_NODES, type KfdGpu, KfdTopology } from './kfd.ts';
 import { amdLabels, LABEL_PREFIXES, memoryOf, type Unit } from './labels.ts';
 import { RasMonitor } from './ras.ts';
+import { readCard } from './readings.ts';
 
 const PLATFORM_DEVICES = '/sys/devices/platform';
 
@@ -28,6 +30,7 @@ export function amdGpus(host: Host): Family {
     signature: () => host.list(KFD_NODES).join(),
     discover: () => discover(host, topology),
     faults: (devices) => ras.faults(devices),
+    measure: cardByCard(whileAwake(host, (directory, units) => readCard(host, directory, units))),
     close: () => ras.close(),
   };
 }

@@ -1,8 +1,9 @@
 import type { Host } from '../../host.ts';
-import type { Device, FamilyOptions, Faults } from '../device.ts';
+import type { Device, FamilyOptions, Faults, Readings } from '../device.ts';
 import { NvmlProbe } from './nvml-probe.ts';
 import { findNvmlLibrary } from './nvml-process.ts';
 import { type NvmlGpu, type NvmlReport, VERSION_MISMATCH } from './nvml-report.ts';
+import { NvmlSampler } from './nvml-sampler.ts';
 import { PROC_GPUS, readDriverVersion, readProcGpu } from './proc.ts';
 import { XidFeed } from './xid-feed.ts';
 import { XidLedger } from './xids.ts';
@@ -29,9 +30,11 @@ export class NvidiaDriver {
   readonly #host: Host;
   readonly #resident: boolean;
   readonly #probe: NvmlProbe;
+  readonly #sampler = new NvmlSampler();
   readonly #xids = new XidLedger();
   readonly #feed: XidFeed;
   #gpus = new Map<string, Gpu>();
+  #library: string | undefined;
   #lastReport: NvmlReport | undefined;
   #nvmlFailure: string | undefined = 'it has not answered yet';
   /** Some sandboxes pass the device nodes through and hide /proc. */
@@ -82,6 +85,7 @@ export class NvidiaDriver {
     const moduleVersion = await readDriverVersion(this.#host);
     const library = findNvmlLibrary(this.#host, moduleVersion);
     const failure = library ? await this.#askNvml(library, gpus) : 'libnvidia-ml.so.1 was not found';
+    this.#library = library;
     this.#mismatched = failure === VERSION_MISMATCH;
     this.#replaceGpus(gpus);
 
@@ -107,7 +111,12 @@ export class NvidiaDriver {
     return faults;
   }
 
+  async measure(devices: readonly Device[]): Promise<Readings> {
+    return this.#library === undefined ? new Map() : this.#sampler.sample(this.#library, devices);
+  }
+
   close(): void {
+    this.#sampler.close();
     this.#probe.close();
     this.#feed.close();
   }

@@ -21,6 +21,8 @@ export function nvidiaGpus(host: Host, options: FamilyOptions): Family {
     progress: () => driver.progress,
     discover: () => discover(host, driver),
     faults: (devices) => driver.faults(devices),
+    measure: (devices) => driver.measure(devices),
+    costlyToMeasure: true,
     close: () => driver.close(),
   };
 }

@@ -1,4 +1,5 @@
-// The process that loads NVML: `report LIBRARY ADDRESS...` answers once, and `watch LIBRARY` until it is ended.
+// The process that loads NVML: `report LIBRARY ADDRESS...` answers once, `measure LIBRARY ADDRESS...` once for each
+// GPU, and `watch LIBRARY` until it is ended.
 // Answers are lines of JSON on descriptor 3, where nothing that the library prints can mix with them.
 import { writeSync } from 'node:fs';
 import { Nvml } from './nvml.ts';
@@ -14,6 +15,8 @@ try {
   const nvml = new Nvml(library);
   if (mode === 'report') {
     answer(nvml.report(addresses));
+  } else if (mode === 'measure') {
+    for (const address of addresses) answer(nvml.measure(address));
   } else {
     for (const event of nvml.xids()) {
       if (event) answer(event);

@@ -1,3 +1,5 @@
+import type { Reading } from '../device.ts';
+
 /** What the NVML child process tells the agent. A fact that the GPU or its driver cannot give is absent. */
 export interface NvmlReport {
   driverVersion?: string;
@@ -32,6 +34,10 @@ export interface MigInstance {
   gpuInstance?: number;
   memoryMiB: number;
   multiprocessors: number;
+}
+
+export interface NvmlReading extends Reading {
+  address: string;
 }
 
 export interface XidEvent {

@@ -3,6 +3,7 @@ import { hex } from '../pci.ts';
 import {
   type MigInstance,
   type NvmlGpu,
+  type NvmlReading,
   type NvmlReport,
   NVSWITCH,
   VERSION_MISMATCH,
@@ -33,7 +34,18 @@ const MAX_NVLINKS = 36;
 const REMOTE_IS_SWITCH = 2;
 const VIRTUALIZATION_VGPU = 2;
 const FABRIC_READY = 3;
-const SIZE = { text: 96, memory: 24, pciInfo: 68, fieldValue: 40, attributes: 40, fabricInfo: 28, event: 32 };
+const TEMPERATURE_OF_DIE = 0;
+const SIZE = {
+  text: 96,
+  memory: 24,
+  memoryV2: 40,
+  utilization: 8,
+  pciInfo: 68,
+  fieldValue: 40,
+  attributes: 40,
+  fabricInfo: 28,
+  event: 32,
+};
 
 /** A number goes as `unsigned int`, a bigint as a handle or 64-bit mask, and a buffer receives a result. */
 type Argument = number | bigint | string | Buffer;
@@ -57,6 +69,18 @@ export class Nvml {
       driverVersion: this.#text('nvmlSystemGetDriverVersion'),
       cudaVersion: this.#number('nvmlSystemGetCudaDriverVersion'),
       gpus: [...new Set([...addresses, ...this.#listAddresses()])].map((address) => this.#describe(address)),
+    };
+  }
+
+  measure(address: string): NvmlReading {
+    const gpu = this.#handle('nvmlDeviceGetHandleByPciBusId_v2', address);
+    if (gpu === undefined) return { address };
+    const rates = this.#struct(SIZE.utilization, 'nvmlDeviceGetUtilizationRates', gpu);
+    return {
+      address,
+      utilization: rates && rates.readUInt32LE() / 100,
+      memoryUsedBytes: this.#allocatedBytes(gpu),
+      temperatureCelsius: this.#number('nvmlDeviceGetTemperature', gpu, TEMPERATURE_OF_DIE),
     };
   }
 
@@ -117,6 +141,14 @@ export class Nvml {
       ? `the driver asks for ${RECOVERY_ACTIONS[action] ?? `recovery action ${action}`}`
       : undefined;
     return { ...facts, needsNoRecovery: action === 0, fault: this.#fault ?? recovery ?? worn };
+  }
+
+  /** The first version of this call counts the driver's own reserve as used. */
+  #allocatedBytes(gpu: bigint): number | undefined {
+    const memory = Buffer.alloc(SIZE.memoryV2);
+    memory.writeUInt32LE(SIZE.memoryV2 | (2 << 24));
+    if (this.#call('nvmlDeviceGetMemoryInfo_v2', gpu, memory) !== SUCCESS) return undefined;
+    return Number(memory.readBigUInt64LE(32));
   }
 
   #recoveryAction(gpu: bigint): number | undefined {
