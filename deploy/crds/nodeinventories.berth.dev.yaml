@@ -6,7 +6,7 @@ metadata:
   labels:
     berth.dev/module: core
   annotations:
-    berth.dev/digest: e2ddff765c1c785ad5af
+    berth.dev/digest: 61d35774961cf8221ff8
 spec:
   group: berth.dev
   scope: Cluster
@@ -20,15 +20,24 @@ spec:
       served: true
       storage: true
       additionalPrinterColumns:
+        - name: Devices
+          type: integer
+          jsonPath: .spec.summary.devices
+        - name: Healthy
+          type: integer
+          jsonPath: .spec.summary.healthy
+        - name: In-Use
+          type: integer
+          jsonPath: .spec.summary.inUse
         - name: Policy
           type: string
           jsonPath: .spec.policy
-        - name: Problem
-          type: string
-          jsonPath: .spec.problems[0].message
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+        - name: Problem
+          type: string
+          jsonPath: .spec.summary.problem
       schema:
         openAPIV3Schema:
           type: object
@@ -65,6 +74,22 @@ spec:
                         type: string
                       numaNode:
                         type: integer
+                      holders:
+                        description: The containers that the kubelet has given it to.
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            namespace:
+                              type: string
+                            pod:
+                              type: string
+                            container:
+                              type: string
+                          required:
+                            - namespace
+                            - pod
+                            - container
                     required:
                       - resource
                       - id
@@ -91,6 +116,23 @@ spec:
                     required:
                       - source
                       - message
+                summary:
+                  description: What kubectl shows in its columns.
+                  type: object
+                  properties:
+                    devices:
+                      type: integer
+                    healthy:
+                      type: integer
+                    inUse:
+                      type: integer
+                    problem:
+                      description: The first unhealthy device, or else the first problem.
+                      type: string
+                  required:
+                    - devices
+                    - healthy
+                    - inUse
               required:
                 - policy
                 - devices

@@ -9,6 +9,7 @@ import type { KubeClient } from '../kube/client.ts';
 import { nameOf, ownedBy } from '../kube/objects.ts';
 import type { Node } from '../kube/types.ts';
 import type { Decision } from './decision.ts';
+import { type Holders, keyOf } from './holders.ts';
 import { Keeper } from './keeper.ts';
 import { describeDisruptions, planNode } from './node/plan.ts';
 
@@ -16,9 +17,11 @@ import { describeDisruptions, planNode } from './node/plan.ts';
 const MAX_LISTED = 12;
 const MAX_TEXT = 300;
 
+/** A draft, in which a device has no list of holders while they are unknown. */
 export function takeInventory(
   node: Node,
   hardware: Summary,
+  holders: Holders,
   decision: Decision,
   problems: readonly Problem[],
 ): NodeInventory {
@@ -38,6 +41,7 @@ export function takeInventory(
         address,
         model,
         numaNode: numaNode ?? undefined,
+        holders: holders.of({ resource, id })?.slice(),
       }),
     ),
     groups,
@@ -49,6 +53,23 @@ export function takeInventory(
     })).map(({ source, message }) => ({ source, message: message.slice(0, MAX_TEXT) })),
   };
   return { metadata: { name: nameOf(node), ownerReferences: [ownedBy(node)] }, spec };
+}
+
+/** What to store for a draft. Holders that are unknown stay as they are stored. */
+export function completeInventory(draft: Inventory, stored: Inventory | undefined): Inventory {
+  const storedHolders = new Map(stored?.devices.map((device) => [keyOf(device), device.holders]));
+  const devices = draft.devices.map((device) => {
+    const holders = device.holders ?? storedHolders.get(keyOf(device));
+    return { ...device, holders: holders?.length ? holders : undefined };
+  });
+  const broken = devices.find(({ healthy }) => !healthy);
+  const summary = {
+    devices: devices.length,
+    healthy: devices.filter(({ healthy }) => healthy).length,
+    inUse: devices.filter(({ holders }) => holders).length,
+    problem: broken ? `${broken.id}: ${broken.reason}` : draft.problems[0]?.message,
+  };
+  return { ...draft, devices, summary };
 }
 
 function abridged<T>(items: readonly T[], rest: (count: number) => T): T[] {
@@ -64,7 +85,7 @@ export class InventoryWriter {
   readonly #signal: AbortSignal;
   readonly #keeper: Keeper;
   readonly #stored: WatchCache<NodeInventory>;
-  #wanted: NodeInventory | undefined;
+  #draft: NodeInventory | undefined;
 
   constructor(
     { client, nodeName, log }: { client: KubeClient; nodeName: string; log: Logger },
@@ -81,9 +102,9 @@ export class InventoryWriter {
     this.#stored.onChange(this.#keeper.wake);
   }
 
-  update(wanted: NodeInventory | undefined): void {
-    if (essence(wanted) === essence(this.#wanted)) return;
-    this.#wanted = wanted;
+  update(draft: NodeInventory | undefined): void {
+    if (essence(draft) === essence(this.#draft)) return;
+    this.#draft = draft;
     this.#keeper.wake();
   }
 
@@ -93,8 +114,9 @@ export class InventoryWriter {
   }
 
   async #reconcile(): Promise<void> {
-    const [wanted, stored] = [this.#wanted, this.#stored.get(this.#nodeName)];
-    if (!wanted || !this.#stored.synced) return;
+    const [draft, stored] = [this.#draft, this.#stored.get(this.#nodeName)];
+    if (!draft || !this.#stored.synced) return;
+    const wanted = { ...draft, spec: completeInventory(draft.spec, stored?.spec) };
     if (essence(stored) === essence(wanted)) return;
 
     this.#keeper.charge('change');

@@ -1,25 +1,70 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Device } from '../hardware/devices/device.ts';
+import type { Measurement } from '../hardware/devices/meter.ts';
 import type { AgentState } from './state.ts';
 
 type Sample = [labels: Record<string, string>, value: number];
+type Scraped = AgentState & { measurements: readonly Measurement[] };
 
-/** Gauges are read from the agent's state at each scrape, so none can go stale. */
-const GAUGES: readonly {
+interface GaugeDefinition {
   name: string;
   help: string;
   labelNames: string[];
-  read(state: AgentState): Sample[];
-}[] = [
+  read(state: Scraped): Sample[];
+}
+
+const DEVICE_LABELS = ['resource', 'id', 'address'];
+
+/** No value, no sample. */
+function sampleOf({ resource, id, address = '' }: Device, value: number | undefined, more = {}): Sample[] {
+  return value === undefined ? [] : [[{ resource, id, address, ...more }, value]];
+}
+
+function measured(name: string, field: Exclude<keyof Measurement, 'device'>, help: string): GaugeDefinition {
+  return {
+    name,
+    help,
+    labelNames: DEVICE_LABELS,
+    read: ({ measurements }) => measurements.flatMap((each) => sampleOf(each.device, each[field])),
+  };
+}
+
+/** Gauges are read from the agent's state at each scrape, so none can go stale. */
+const GAUGES: readonly GaugeDefinition[] = [
   {
     name: 'berth_device_healthy',
     help: 'Whether a device is healthy.',
-    labelNames: ['resource', 'id', 'address'],
-    read: ({ hardware }) =>
-      hardware.devices.map(({ resource, id, address = '', fault }) => [
-        { resource, id, address },
-        fault ? 0 : 1,
-      ]),
+    labelNames: DEVICE_LABELS,
+    read: ({ hardware }) => hardware.devices.flatMap((device) => sampleOf(device, device.fault ? 0 : 1)),
   },
+  {
+    name: 'berth_device_holder',
+    help: 'A container that the kubelet has given a device to.',
+    // Prometheus keeps the plain names for the pod that it scrapes.
+    labelNames: [...DEVICE_LABELS, 'holder_namespace', 'holder_pod', 'holder_container'],
+    read: ({ hardware, holders }) =>
+      hardware.devices.flatMap((device) =>
+        (holders.of(device) ?? []).flatMap(({ namespace, pod, container }) =>
+          sampleOf(device, 1, { holder_namespace: namespace, holder_pod: pod, holder_container: container }),
+        ),
+      ),
+  },
+  {
+    name: 'berth_device_holders_current',
+    help: 'Whether the kubelet is saying who holds each device.',
+    labelNames: [],
+    read: ({ holders }) => [[{}, Number(holders.current)]],
+  },
+  measured('berth_device_utilization_ratio', 'utilization', 'The share of time for which a device was busy.'),
+  measured('berth_device_memory_used_bytes', 'memoryUsedBytes', 'Memory in use on a device.'),
+  {
+    name: 'berth_device_memory_total_bytes',
+    help: 'Memory of a device.',
+    labelNames: DEVICE_LABELS,
+    read: ({ hardware }) => hardware.devices.flatMap((device) => sampleOf(device, device.memoryBytes)),
+  },
+  measured('berth_device_temperature_celsius', 'temperatureCelsius', "The temperature of a device's chip."),
+  measured('berth_device_reading_age_seconds', 'ageSeconds', "How long ago a device's readings were taken."),
   {
     name: 'berth_unserved_devices',
     help: 'Accelerators that were seen and cannot be served.',
@@ -96,7 +141,7 @@ export class Metrics {
     this.#nodeWrites.inc({ result });
   }
 
-  render(state: AgentState): Promise<string> {
+  render(state: Scraped): Promise<string> {
     for (const gauge of this.#gauges) {
       gauge.metric.reset();
       for (const [labels, value] of gauge.read(state)) gauge.metric.inc(labels, value);

@@ -4,6 +4,7 @@ import type { Host } from '../hardware/host.ts';
 import type { Summary } from '../hardware/summary.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { Decider, type Decision } from './decision.ts';
+import type { Holders } from './holders.ts';
 import { InventoryWriter, takeInventory } from './inventory.ts';
 import type { Metrics } from './metrics.ts';
 import { NodeWriter } from './node/writer.ts';
@@ -17,6 +18,7 @@ export interface ReporterDeps {
   nodeName: string;
   log: Logger;
   metrics: Metrics;
+  holders: Holders;
   /** With no coordinator, there are no kinds of Berth's to write. */
   standalone: boolean;
 }
@@ -25,12 +27,14 @@ export interface ReporterDeps {
 export class Reporter {
   readonly nodeWriter: NodeWriter;
   readonly #decider: Decider;
+  readonly #holders: Holders;
   readonly #inventory: InventoryWriter | undefined;
   readonly #topology: TopologyWriter | undefined;
   #known: { hardware: Summary; decision: Decision } | undefined;
 
   constructor(deps: ReporterDeps, signal: AbortSignal) {
     this.#decider = new Decider(deps.nodeName);
+    this.#holders = deps.holders;
     this.nodeWriter = new NodeWriter({ ...deps, onChange: () => this.#updateReports() }, signal);
     this.#inventory = deps.standalone ? undefined : new InventoryWriter(deps, signal);
     this.#topology = deps.standalone
@@ -71,6 +75,6 @@ export class Reporter {
       ...hardware.problems,
       ...conflicts.map((key) => ({ source: 'node', message: `someone else set the ${key}` })),
     ];
-    this.#inventory?.update(takeInventory(node, hardware, decision, problems));
+    this.#inventory?.update(takeInventory(node, hardware, this.#holders, decision, problems));
   }
 }

@@ -32,9 +32,12 @@ export const core: Module = {
       scope: 'Cluster',
       schema: nodeInventory,
       columns: [
+        { name: 'Devices', type: 'integer', jsonPath: '.spec.summary.devices' },
+        { name: 'Healthy', type: 'integer', jsonPath: '.spec.summary.healthy' },
+        { name: 'In-Use', type: 'integer', jsonPath: '.spec.summary.inUse' },
         { name: 'Policy', type: 'string', jsonPath: '.spec.policy' },
-        { name: 'Problem', type: 'string', jsonPath: '.spec.problems[0].message' },
         AGE,
+        { name: 'Problem', type: 'string', jsonPath: '.spec.summary.problem' },
       ],
     },
   ],

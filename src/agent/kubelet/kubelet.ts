@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { Client, credentials, type ServiceError, status } from '@grpc/grpc-js';
 import type { MethodDefinition } from '@grpc/proto-loader';
@@ -60,13 +61,25 @@ export interface Assignments {
 }
 
 export async function readAssignments(host: Host): Promise<Assignments> {
+  const [allocatable, pods] = await Promise.all([ask(host, 'GetAllocatableResources'), readPods(host)]);
+  return { allocatable: allocatable as ExclusiveResources, pods };
+}
+
+/** Ordinary init containers are left out. Up to 1.33 finished pods are listed too, but without their devices. */
+export async function readPods(host: Host): Promise<PodResources[]> {
+  return ((await ask(host, 'List')) as { pods: PodResources[] }).pods;
+}
+
+/** Each run of the kubelet makes its socket anew. */
+export function kubeletAgeMs(host: Host): number {
+  // The clock may have been set back since.
+  return Math.abs(Date.now() - statSync(host.locate(POD_RESOURCES_SOCKET)).mtimeMs);
+}
+
+async function ask(host: Host, method: 'List' | 'GetAllocatableResources'): Promise<unknown> {
   const socket = host.locate(POD_RESOURCES_SOCKET);
   try {
-    const [allocatable, list] = await Promise.all([
-      call(socket, POD_RESOURCES.GetAllocatableResources, {}, ASSIGNMENTS_TIMEOUT_MS),
-      call(socket, POD_RESOURCES.List, {}, ASSIGNMENTS_TIMEOUT_MS),
-    ]);
-    return { allocatable: allocatable as ExclusiveResources, pods: (list as { pods: PodResources[] }).pods };
+    return await call(socket, POD_RESOURCES[method], {}, ASSIGNMENTS_TIMEOUT_MS);
   } catch (error) {
     // gRPC's own message holds timings, and so would make each failure look like a new one.
     const reason = status[(error as ServiceError).code];

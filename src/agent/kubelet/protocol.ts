@@ -53,5 +53,5 @@ export interface ExclusiveResources {
 export interface PodResources {
   name: string;
   namespace: string;
-  containers: ExclusiveResources[];
+  containers: (ExclusiveResources & { name: string })[];
 }

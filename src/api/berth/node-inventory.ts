@@ -1,5 +1,7 @@
 import * as z from 'zod';
 
+const holder = z.object({ namespace: z.string(), pod: z.string(), container: z.string() });
+
 export const nodeInventory = z
   .object({
     spec: z.object({
@@ -13,6 +15,7 @@ export const nodeInventory = z
           address: z.string().optional(),
           model: z.string().optional(),
           numaNode: z.int().optional(),
+          holders: z.array(holder).optional().describe('The containers that the kubelet has given it to.'),
         }),
       ),
       groups: z
@@ -23,8 +26,18 @@ export const nodeInventory = z
         .optional()
         .describe('During a trial, what adopting would do to the Node.'),
       problems: z.array(z.object({ source: z.string(), message: z.string() })),
+      summary: z
+        .object({
+          devices: z.int(),
+          healthy: z.int(),
+          inUse: z.int(),
+          problem: z.string().optional().describe('The first unhealthy device, or else the first problem.'),
+        })
+        .optional()
+        .describe('What kubectl shows in its columns.'),
     }),
   })
   .describe("What a node's agent has found and done. It has the Node's name, and only that agent writes it.");
 
+export type Holder = z.infer<typeof holder>;
 export type Inventory = z.infer<typeof nodeInventory>['spec'];

@@ -1,0 +1,132 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import type { Holder } from '../api/berth/node-inventory.ts';
+import { FolderWatch } from '../hardware/features/folder-watch.ts';
+import type { Host } from '../hardware/host.ts';
+import { Alarm } from '../kube/alarm.ts';
+import { messageOf } from '../kube/errors.ts';
+import { kubeletAgeMs, PLUGIN_DIRECTORY, readPods } from './kubelet/kubelet.ts';
+import type { PodResources } from './kubelet/protocol.ts';
+
+// The kubelet rewrites its checkpoint after each allocation, but writes nothing when a pod ends.
+const POLL_MS = 10_000;
+const START_UP_MS = 30_000;
+
+export interface DeviceName {
+  resource: string;
+  id: string;
+}
+
+export interface Holders {
+  /** Empty for a free device, and undefined for one about which the kubelet has yet to say. */
+  of(device: DeviceName): readonly Holder[] | undefined;
+  /** The kubelet's last answer was a whole one. */
+  readonly current: boolean;
+}
+
+export interface HolderDeps {
+  host: Host;
+  log: Logger;
+  /** The name of the agent's own pod, if it runs in one. */
+  ownPod: string;
+  onChange: () => void;
+}
+
+export const keyOf = ({ resource, id }: DeviceName): string => `${resource} ${id}`;
+
+/** Follows which containers the kubelet has given each device to. */
+export class HolderWatch implements Holders {
+  readonly #deps: HolderDeps;
+  readonly #signal: AbortSignal;
+  readonly #alarm: Alarm;
+  #checkpoint: FolderWatch | undefined;
+  #known = { held: new Map<string, Holder[]>(), restAreFree: false };
+  #current = false;
+  #hasSeenOwnPod = false;
+  #failure: string | undefined;
+
+  constructor(deps: HolderDeps, signal: AbortSignal) {
+    this.#deps = deps;
+    this.#signal = signal;
+    this.#alarm = new Alarm(signal);
+  }
+
+  get current(): boolean {
+    return this.#current;
+  }
+
+  of(device: DeviceName): readonly Holder[] | undefined {
+    const { held, restAreFree } = this.#known;
+    return held.get(keyOf(device)) ?? (restAreFree ? [] : undefined);
+  }
+
+  /** The kubelet is asked only while there are devices. */
+  update(devices: readonly DeviceName[]): void {
+    if (devices.length === 0 || this.#signal.aborted) return this.#stop();
+    if (this.#checkpoint) return;
+    this.#checkpoint = new FolderWatch(this.#deps.host, PLUGIN_DIRECTORY, () => this.#alarm.ring());
+    this.#alarm.ring();
+  }
+
+  async run(): Promise<void> {
+    while (!this.#signal.aborted) {
+      if (this.#checkpoint) await this.#ask();
+      await this.#alarm.sleep(POLL_MS);
+    }
+    this.#stop();
+  }
+
+  async #ask(): Promise<void> {
+    const { host, log, onChange } = this.#deps;
+    const before = this.#known;
+    try {
+      const pods = await readPods(host);
+      if (this.#checkpoint) this.#takeIn(pods);
+      this.#failure = undefined;
+    } catch (error) {
+      const reason = messageOf(error);
+      if (reason !== this.#failure) log.warn({ reason }, 'cannot tell which pods hold devices');
+      this.#failure = reason;
+      this.#current = false;
+    }
+    if (!isDeepStrictEqual(before, this.#known)) onChange();
+  }
+
+  /**
+   * A kubelet that has just started answers before it has learnt of its pods, and without an API server it
+   * never does. Such a list shows who holds a device, but not that nobody does.
+   */
+  #takeIn(pods: readonly PodResources[]): void {
+    const { host, ownPod } = this.#deps;
+    const hasOwnPod = pods.some(({ name }) => name === ownPod);
+    this.#hasSeenOwnPod ||= hasOwnPod;
+    this.#current = (hasOwnPod || !this.#hasSeenOwnPod) && kubeletAgeMs(host) > START_UP_MS;
+    const held = holdersByDevice(pods);
+    this.#known = this.#current
+      ? { held, restAreFree: true }
+      : { ...this.#known, held: new Map([...this.#known.held, ...held]) };
+  }
+
+  #stop(): void {
+    this.#checkpoint?.close();
+    this.#checkpoint = undefined;
+    this.#known = { held: new Map(), restAreFree: false };
+    this.#current = false;
+  }
+}
+
+/** The kubelet lists pods in no fixed order, and a device once for each of its NUMA nodes. */
+function holdersByDevice(pods: readonly PodResources[]): Map<string, Holder[]> {
+  const held = new Map<string, Holder[]>();
+  const fullName = ({ namespace, name }: PodResources): string => `${namespace}/${name}`;
+  for (const pod of [...pods].sort((a, b) => (fullName(a) < fullName(b) ? -1 : 1))) {
+    for (const { name, devices } of pod.containers) {
+      const holder = { namespace: pod.namespace, pod: pod.name, container: name };
+      const keys = devices.flatMap(({ resourceName, ids }) =>
+        ids.map((id) => keyOf({ resource: resourceName, id })),
+      );
+      for (const key of new Set(keys)) held.set(key, [...(held.get(key) ?? []), holder]);
+    }
+  }
+  return held;
+}
