@@ -1,5 +1,6 @@
 import type { Device } from '../../hardware/devices/device.ts';
 import type { Preference } from './protocol.ts';
+import { findRuns, roomAround } from './runs.ts';
 
 /** A device with the group it belongs to at each tier of the topology, from the tier that matters most. */
 interface Placed {
@@ -14,6 +15,7 @@ type Cost = readonly number[];
  * Chooses devices that are close together. In order of importance, the set spans the fewest NVLink islands or
  * XGMI hives and the fewest cards, has the most direct links, and spans the fewest NUMA nodes and PCIe
  * branches. Among equals it takes the tightest fit, which keeps larger groups whole for larger requests.
+ * Devices that work only in runs get the run with the tightest fit.
  *
  * An error would make the kubelet reject the pod, so any request gets the best answer there is.
  */
@@ -23,7 +25,14 @@ export function preferDevices(
 ): string[] {
   const required = new Set(mustInclude);
   const offered = new Set([...available, ...required]);
-  const pool = place(devices.filter(({ id, fault }) => required.has(id) || (offered.has(id) && !fault)));
+  const usable = devices.filter(({ id, fault }) => required.has(id) || (offered.has(id) && !fault));
+  const runs = findRuns(usable, size, devices.length).filter((run) =>
+    mustInclude.every((wanted) => run.some(({ id }) => id === wanted)),
+  );
+  const tightest = cheapest(runs, (run) => roomAround(run, usable));
+  if (tightest) return tightest.map(({ id }) => id);
+
+  const pool = place(usable);
   const start = pool.filter(({ device }) => required.has(device.id));
   const wanted = Math.min(size - (required.size - start.length), pool.length);
   if (start.length >= wanted) return [...required];
