@@ -93,6 +93,7 @@ export class Plugin {
     const view = settled ? current : { ...current, allocatable: undefined };
     const wasYielding = this.#yielding;
     const ids = this.#devices.map(({ id }) => id);
+    await this.#rivals.lookForHolders(this.#deps.host, view, ids, this.#endpoint !== undefined);
     this.#rivals.observe(view, ids, this.#endpoint?.offered);
     const { rival } = this.#rivals;
 
@@ -120,7 +121,7 @@ export class Plugin {
     this.#dueIn(KUBELET_POLL_MS);
   }
 
-  #yieldTo({ sockets, renames, firstSeenAt }: Rival): void {
+  #yieldTo({ sockets, renames, heldAs, firstSeenAt }: Rival): void {
     // Beside another resource, our list would give each device out twice. Under the same name the stream stays
     // open, though silent: up to 1.34 its end would make the kubelet disconnect the newcomer.
     if (renames) this.#closeEndpoint();
@@ -129,6 +130,8 @@ export class Plugin {
     if (this.#rivals.rivalIsIdle) {
       const reason = `${plugin} has given the kubelet no healthy device for ${IDLE_RIVAL_MS / 1000} s; restart or remove it`;
       this.#setStatus({ state: 'waiting', reason });
+    } else if (heldAs) {
+      this.#setStatus({ state: 'yielding', reason: `pods still hold its hardware as ${heldAs}` });
     } else {
       const reason = renames ? `${plugin} serves its hardware under another name` : `${plugin} serves it`;
       this.#setStatus({ state: 'yielding', reason });

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { PCI_ADDRESS } from '../../hardware/devices/pci.ts';
-import type { KubeletView } from './kubelet.ts';
+import type { Host } from '../../hardware/host.ts';
+import { type KubeletView, readAssignments } from './kubelet.ts';
 
 /** Short, because the whole path of a socket has to fit in 107 bytes and an FPGA's resource name is 70. */
 export function socketName(resource: string): string {
@@ -16,15 +17,26 @@ export const IDLE_RIVAL_MS = 30_000;
 const RENAMING_SOCKETS: Readonly<Record<string, RegExp>> = {
   'nvidia.com': /^nvidia-(gpu.*|mig-.*)\.sock$/,
   // The GPU plugin's sockets have no extension, unlike those that the SR-IOV plugin makes for network cards.
-  'amd.com': /^amd\.com_[^.]+$/,
+  'amd.com': /^amd\.com_(?!npu$)[^.]+$/,
+  alveo: /-fpga\.sock$/,
+  neuron: /^neuron(core|device)-devplugin\.sock$/,
   'fpga.intel.com': /^fpga\.intel\.com-region-.*\.sock$/,
 };
+
+// Sockets that follow neither Intel's convention nor AMD's.
+const USUAL_SOCKETS: ReadonlyMap<string, RegExp> = new Map([
+  ['nvidia.com/gpu', /^nvidia(-gpu|GPU-\d+)?\.sock$/],
+  ['habana.ai/gaudi', /^gaudi_habanalabs\.sock$/],
+  ['aws.amazon.com/neuron', /^neuron-devplugin\.sock$/],
+]);
 
 interface Sighting {
   /** The sockets that may be its own. */
   sockets: readonly string[];
   /** It serves our hardware, but not under our resource's name. */
   renames: boolean;
+  /** The plugin has gone, but pods still hold our hardware as this resource. */
+  heldAs?: string;
 }
 
 export interface Rival extends Sighting {
@@ -45,6 +57,7 @@ export class RivalWatch {
   #agreedAt = -Infinity;
   /** The first and last looks in a row at which the kubelet held nothing from the rival. */
   #idle: { from: number; to: number } | undefined;
+  #heldAs: string | undefined;
 
   constructor(resource: string) {
     this.#resource = resource;
@@ -57,6 +70,33 @@ export class RivalWatch {
   /** The rival is alive, yet has long given the kubelet no device. */
   get rivalIsIdle(): boolean {
     return this.#idle !== undefined && this.#idle.to - this.#idle.from >= IDLE_RIVAL_MS;
+  }
+
+  /**
+   * Before a takeover, finds pods that got our hardware under another name, and so are not counted against ours.
+   * By default, AWS's plugin also serves each device's cores, and older Alveo plugins use another domain.
+   */
+  async lookForHolders(
+    host: Host,
+    view: KubeletView,
+    ids: readonly string[],
+    registered: boolean,
+  ): Promise<void> {
+    const kind = kindOf(this.#resource);
+    if ((kind !== 'neuron' && kind !== 'alveo') || !view.running) return;
+    const mayTakeOver = this.#rival
+      ? !this.#rival.sockets.some((socket) => view.otherPlugins.includes(socket))
+      : !registered;
+    if (!mayTakeOver) return;
+    // While the kubelet will not say, its last answer stands.
+    const assignments = await readAssignments(host).catch(() => undefined);
+    if (!assignments) return;
+    this.#heldAs = assignments.pods
+      .flatMap(({ containers }) => containers.flatMap(({ devices }) => devices))
+      .filter(({ resourceName }) => resourceName !== this.#resource)
+      .find((held) =>
+        kind === 'neuron' ? kindOf(held.resourceName) === kind : held.ids.some((id) => ids.includes(id)),
+      )?.resourceName;
   }
 
   /** `ids` are those of all our devices. `offered` is the healthy part of our own list, if we are registered. */
@@ -73,7 +113,8 @@ export class RivalWatch {
       this.#rival = undefined;
     }
 
-    if (!this.#rival || !view.running || this.#hardwareIsOffered(view, ids)) this.#idle = undefined;
+    if (!this.#rival || this.#rival.heldAs || !view.running || this.#hardwareIsOffered(view, ids))
+      this.#idle = undefined;
     else if (view.allocatable) this.#idle = { from: this.#idle?.from ?? takenAt, to: takenAt };
   }
 
@@ -84,11 +125,14 @@ export class RivalWatch {
       return sockets.length > 0 ? { sockets, renames } : undefined;
     };
     const earlier = view.allocatable ? undefined : this.#rival;
+    // The Alveo plugin's socket is named after the shell, whichever domain the resource has.
+    const misnamed = kindOf(this.#resource) === 'alveo' && holdsElsewhere(view, this.#resource, ids);
     return (
-      among(false, (socket) => isNamedFor(this.#resource, socket)) ??
+      among(false, (socket) => !misnamed && isNamedFor(this.#resource, socket)) ??
       among(false, (socket) => this.#holdsForeignList(view) && !this.#hasCoexistedWithOurList(socket)) ??
       among(true, (socket) => isNamedForRenaming(this.#resource, socket)) ??
       among(true, () => holdsElsewhere(view, this.#resource, ids)) ??
+      (this.#heldAs ? { sockets: [], renames: true, heldAs: this.#heldAs } : undefined) ??
       // While the kubelet will not say what it holds, a suspect that is still alive stays one.
       (earlier && among(earlier.renames, (socket) => earlier.sockets.includes(socket)))
     );
@@ -103,10 +147,10 @@ export class RivalWatch {
     return this.#agreedAt - (this.#arrivals.get(socket) ?? Infinity) >= TAKEOVER_DELAY_MS;
   }
 
-  /** Under any name. Partitions and regions have IDs of their own, and are known only by the vendor's domain. */
+  /** Under any name. Partitions and regions have IDs of their own, and are known only by their resource's kind. */
   #hardwareIsOffered(view: KubeletView, ids: readonly string[]): boolean {
     const held = [...(view.allocatable?.keys() ?? [])];
-    const vendorHasSome = held.some((resource) => domainOf(resource) === domainOf(this.#resource));
+    const vendorHasSome = held.some((resource) => kindOf(resource) === kindOf(this.#resource));
     if (this.#rival?.renames) return vendorHasSome || holdsElsewhere(view, this.#resource, ids);
     return held.includes(this.#resource);
   }
@@ -144,15 +188,20 @@ export function holdsExactly(
 
 function isNamedFor(resource: string, socket: string): boolean {
   const [domain, type] = resource.split('/');
-  if (resource === 'nvidia.com/gpu' && /^nvidia(-gpu|GPU-\d+)?\.sock$/.test(socket)) return true;
+  if (USUAL_SOCKETS.get(resource)?.test(socket)) return true;
+  if (kindOf(resource) === 'alveo' && socket === `${type}-fpga.sock`) return true;
   // Intel's convention, AMD's, and that of another Berth agent.
   return [`${domain}-${type}.sock`, `${domain}_${type}`, socketName(resource)].includes(socket);
 }
 
 function isNamedForRenaming(resource: string, socket: string): boolean {
-  return RENAMING_SOCKETS[domainOf(resource)]?.test(socket) ?? false;
+  return RENAMING_SOCKETS[kindOf(resource)]?.test(socket) ?? false;
 }
 
-function domainOf(resource: string): string {
+/** The hardware behind a resource. Most domains have one kind, while AMD's and Amazon's have several. */
+function kindOf(resource: string): string {
+  if (resource === 'amd.com/npu') return 'xdna';
+  if (/^amd\.com\/(.+-\d+|ama_u30|MA35)$/.test(resource)) return 'alveo';
+  if (resource.startsWith('aws.amazon.com/neuron')) return 'neuron';
   return resource.slice(0, resource.indexOf('/'));
 }

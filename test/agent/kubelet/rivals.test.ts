@@ -4,6 +4,9 @@ import { NLB0 } from '../../../scripts/lab/hardware/intel.ts';
 import { Plugin } from '../../../src/agent/kubelet/plugin.ts';
 import { RivalWatch, socketName } from '../../../src/agent/kubelet/rivals.ts';
 
+const ALVEO = 'amd.com/xilinx_u55c_gen3x16_xdma_base_3-0';
+const ALVEO_SOCKET = 'xilinx_u55c_gen3x16_xdma_base_3-0-fpga.sock';
+
 const view = (takenAt, otherPlugins, allocatable) => ({
   takenAt,
   running: true,
@@ -25,6 +28,9 @@ describe('rival plugins', () => {
     ['nvidia.com/gpu', 'nvidia-gpu.sock'],
     ['amd.com/gpu', 'amd.com_gpu'],
     ['gpu.intel.com/i915', 'gpu.intel.com-i915.sock'],
+    ['habana.ai/gaudi', 'gaudi_habanalabs.sock'],
+    ['aws.amazon.com/neuron', 'neuron-devplugin.sock'],
+    [ALVEO, ALVEO_SOCKET],
     ['amd.com/gpu', socketName('amd.com/gpu')],
   ]) {
     it(`are known by the socket ${socket}, for ${resource} alone`, () => {
@@ -37,6 +43,8 @@ describe('rival plugins', () => {
     ['nvidia.com/gpu', 'nvidia-gpu.shared.sock'],
     ['nvidia.com/gpu', 'nvidia-mig-1g.5gb.sock'],
     ['amd.com/gpu', 'amd.com_cpx_nps4'],
+    ['aws.amazon.com/neuron', 'neuroncore-devplugin.sock'],
+    [ALVEO, 'a-custom-name-fpga.sock'],
     [NLB0.resource, `fpga.intel.com-region-${NLB0.interfaceId}.sock`],
   ]) {
     it(`that serve ${resource} under another name are known by the socket ${socket}`, () => {
@@ -50,6 +58,27 @@ describe('rival plugins', () => {
   it("are not confused with the same vendor's plugins for other hardware", () => {
     assert.deepEqual(follow('amd.com/gpu', [view(0, ['amd.com_nic.sock'], {})]), [false]);
     assert.deepEqual(follow('nvidia.com/gpu', [view(0, ['nvidia.com_hostdev.sock'], {})]), [false]);
+  });
+
+  it("for AMD's GPUs, Alveo cards and NPUs are told apart", () => {
+    const sockets = { 'amd.com/gpu': 'amd.com_gpu', [ALVEO]: ALVEO_SOCKET, 'amd.com/npu': 'amd.com_npu' };
+    for (const resource of Object.keys(sockets)) {
+      for (const [theirs, socket] of Object.entries(sockets))
+        assert.deepEqual(follow(resource, [view(0, [socket], { [theirs]: ['1'] })]), [theirs === resource]);
+    }
+  });
+
+  it("rename an Alveo card if they list it under Xilinx's domain, despite the usual socket", () => {
+    const watch = new RivalWatch(ALVEO);
+    const ids = ['0000:3b:00.1'];
+    watch.observe(view(0, [ALVEO_SOCKET], { [ALVEO]: ids }), ids, undefined);
+    assert.equal(watch.rival.renames, false);
+    watch.observe(
+      view(1, [ALVEO_SOCKET], { [ALVEO.replace('amd.com/', 'xilinx.com/fpga-')]: ids }),
+      ids,
+      ids,
+    );
+    assert.equal(watch.rival.renames, true);
   });
 
   it('count as serving our name if any of their sockets does', () => {
