@@ -72,6 +72,7 @@ export function summarize(states: readonly FamilyState[], features: FeatureState
 /** Explains a function on the bus that no family has listed. */
 function overlooked(pci: PciFunction, states: readonly FamilyState[]): Summary['unserved'] {
   if (states.some((state) => lists(state, pci))) return [];
+  if (pci.driver && states.some(({ family }) => family.managementDriver === pci.driver)) return [];
   const owner = states.find(({ family }) => family.claims(pci));
   // A display controller that no family claims is a console, not an accelerator.
   if (owner?.pending || (!owner && !isAccelerator(pci))) return [];

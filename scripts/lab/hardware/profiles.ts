@@ -1,11 +1,15 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { type Alveo, amdAlveo } from './alveo.ts';
 import { amdGpu } from './amd.ts';
+import { HLML_DIRECTORY, installHlml, intelGaudi } from './gaudi.ts';
 import { intelFpga, intelGpu, intelNpu } from './intel.ts';
+import { awsNeuron } from './neuron.ts';
 import { installNvml, loadNvidiaDriver, nvidiaGpu } from './nvidia.ts';
-import { serverSlot, type Simulated } from './pci.ts';
+import { serverSlot, type Simulated, type Slot } from './pci.ts';
 import { Tree } from './tree.ts';
+import { amdXdna } from './xdna.ts';
 
 interface Profile {
   /** Describes the hardware; nothing is written until it is plugged. */
@@ -50,6 +54,18 @@ const PROFILES: Record<string, Profile> = {
   'intel-xe': {
     hardware: (tree) => times(8, (index) => intelGpu(tree, serverSlot(index, 8), index, 'xe')),
   },
+  // These four keep clear of the GPUs' addresses and DRM numbers, so that a test can plug them in beside those.
+  gaudi: {
+    hardware: (tree) => times(8, (index) => intelGaudi(tree, slotOnBus(0xa0 + index, index >> 2), index)),
+    prepare: installHlml,
+  },
+  neuron: {
+    hardware: (tree) => times(16, (index) => awsNeuron(tree, slotOnBus(0xb0 + index, index >> 3), index)),
+  },
+  alveo: {
+    hardware: (tree) => times(2, (index) => amdAlveo(tree, slotOnBus(0xd8 + index, index), 64 + index)),
+  },
+  xdna: { hardware: (tree) => [amdXdna(tree, { address: '0000:c5:00.1', numaNode: -1 }, 0)] },
   none: { hardware: () => [] },
 };
 
@@ -61,8 +77,9 @@ export async function buildProfile(
   nodeName: string,
 ): Promise<{ allocatable: Record<string, number> }> {
   const tree = new Tree(root);
+  tree.directory(HLML_DIRECTORY);
   await profileNamed(name).prepare?.(tree);
-  tree.write('/', { profile: `${name} ${nodeName}` });
+  recordProfiles(tree, nodeName, [name]);
   const allocatable: Record<string, number> = {};
   for (const hardware of simulatedHardware(root)) {
     hardware.plug();
@@ -72,10 +89,41 @@ export async function buildProfile(
   return { allocatable };
 }
 
+/** Adds a profile's hardware to a tree that `buildProfile` made, until the returned function is called. */
+export async function plugProfile(root: string, name: string): Promise<() => void> {
+  const tree = new Tree(root);
+  const { nodeName, names } = recordedProfiles(root);
+  await profileNamed(name).prepare?.(tree);
+  const added = profileNamed(name).hardware(tree, nodeName);
+  for (const hardware of added) hardware.plug();
+  recordProfiles(tree, nodeName, [...names, name]);
+  return () => {
+    for (const hardware of added) {
+      hardware.unbind();
+      hardware.pci.remove();
+      if ('management' in hardware) (hardware as Alveo).management.remove();
+    }
+    recordProfiles(
+      tree,
+      nodeName,
+      recordedProfiles(root).names.filter((other) => other !== name),
+    );
+  };
+}
+
 /** The hardware of a tree that `buildProfile` made. */
 export function simulatedHardware(root: string): Simulated[] {
-  const [name = '', nodeName = ''] = readFileSync(join(root, 'profile'), 'utf8').split(/\s/);
-  return profileNamed(name).hardware(new Tree(root), nodeName);
+  const { nodeName, names } = recordedProfiles(root);
+  return names.flatMap((name) => profileNamed(name).hardware(new Tree(root), nodeName));
+}
+
+function recordProfiles(tree: Tree, nodeName: string, names: readonly string[]): void {
+  tree.write('/', { profile: [nodeName, ...names].join(' ') });
+}
+
+function recordedProfiles(root: string): { nodeName: string; names: string[] } {
+  const [nodeName = '', ...names] = readFileSync(join(root, 'profile'), 'utf8').trim().split(' ');
+  return { nodeName, names };
 }
 
 export function setFault(root: string, deviceId: string, broken: boolean): void {
@@ -94,6 +142,10 @@ function profileNamed(name: string): Profile {
   if (!profile)
     throw new Error(`there is no hardware profile ${name}; there are ${PROFILE_NAMES.join(', ')}`);
   return profile;
+}
+
+function slotOnBus(bus: number, numaNode: number): Slot {
+  return { address: `0000:${bus.toString(16)}:00.0`, numaNode };
 }
 
 function uuidOf(seed: string): string {

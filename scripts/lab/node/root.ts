@@ -40,6 +40,7 @@ export class NodeRoot {
     await this.#shareHost(programs);
     await this.#bind(LAB, LAB);
     await this.#bindHardware('/run/nvidia');
+    await this.#bindHardware('/etc/berth');
     await this.#mountProc();
     await this.#mountDev();
     await this.#mountSys(cgroups);

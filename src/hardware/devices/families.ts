@@ -1,8 +1,22 @@
+import { amdAlveos } from './amd-alveo.ts';
+import { amdXdnas } from './amd-xdna.ts';
 import { amdGpus } from './amd/index.ts';
+import { awsNeurons } from './aws-neuron.ts';
 import type { FamilyFactory } from './device.ts';
+import { intelGaudis } from './gaudi/index.ts';
 import { intelFpgas } from './intel-fpga.ts';
 import { intelGpus } from './intel-gpu.ts';
 import { intelNpus } from './intel-npu.ts';
 import { nvidiaGpus } from './nvidia/index.ts';
 
-export const FAMILIES: readonly FamilyFactory[] = [nvidiaGpus, amdGpus, intelGpus, intelNpus, intelFpgas];
+export const FAMILIES: readonly FamilyFactory[] = [
+  nvidiaGpus,
+  amdGpus,
+  intelGpus,
+  intelNpus,
+  intelFpgas,
+  intelGaudis,
+  awsNeurons,
+  amdAlveos,
+  amdXdnas,
+];

@@ -71,7 +71,7 @@ describe('Intel NPUs', () => {
     assert.deepEqual(offers(report), ['npu.intel.com/accel accel1-0']);
     assert.deepEqual(report.devices[0].nodes, ['/dev/accel/accel1']);
     assert.equal(report.devices[0].numaNode, null);
-    assert.match(report.problems[0].message, /1da3:1020.*no device family/);
+    assert.match(report.problems[0].message, /1da3:1020.*HLML/);
   });
 });
 
