@@ -93,7 +93,7 @@ export interface Family {
   faults?(devices: readonly Device[]): Faults | Promise<Faults>;
   /** Called only for a scrape; calls never overlap. `cardByCard` in sensors.ts makes one that reads sysfs. */
   measure?(devices: readonly Device[]): Promise<Readings>;
-  /** If set, `measure` is called about once a minute at most, and only for healthy devices that are in use. */
+  /** If set, `measure` is called far less often, and only for healthy devices that are in use. */
   readonly costlyToMeasure?: boolean;
   /** May be called more than once. */
   close?(): void;

@@ -4,8 +4,8 @@ import type { Device, Family, Reading } from './device.ts';
 
 const PATIENCE_MS = 2000;
 const INTERVAL_MS = 5000;
-// Every other scrape, at the usual 30 s.
-const COSTLY_INTERVAL_MS = 55_000;
+// Every third scrape, at the usual 30 s. Every other would use up all of the agent's 0.5 % of a core.
+const COSTLY_INTERVAL_MS = 85_000;
 
 /** Names whoever is using a device, if anyone is. */
 export type UserOf = (device: Device) => string | undefined;

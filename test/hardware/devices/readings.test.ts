@@ -104,7 +104,7 @@ describeWithShared('readings from a capture', () => {
 describe('readings from NVML', () => {
   before(compileStandIn).timeout(600_000);
 
-  it('cost one process a minute, only for GPUs in use, and belong to their user', async () => {
+  it('cost one process in three scrapes, only for GPUs in use, and belong to their user', async () => {
     const tree = emptyMachine();
     loadNvidiaDriver(tree);
     await installStandIn(tree);
@@ -124,7 +124,7 @@ describe('readings from NVML', () => {
 
     assert.deepEqual([await read(), starts()], [{}, 0]);
     assert.deepEqual(await read(userOf), { 'GPU-0': [0.93, 2 ** 36, 71], 'GPU-1': [undefined, 0, 31] });
-    skipAhead(30_000);
+    skipAhead(60_000);
     users['GPU-1'] = 'c';
     assert.deepEqual([await read(userOf), starts()], [{ 'GPU-0': [0.93, 2 ** 36, 71] }, 1]);
 
