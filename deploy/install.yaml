@@ -688,6 +688,30 @@ data:
       }
     }
 ---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: berth-agent
+  namespace: berth-system
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: berth
+      app.kubernetes.io/component: agent
+  policyTypes:
+    - Ingress
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchExpressions:
+              - key: kubernetes.io/metadata.name
+                operator: In
+                values:
+                  - berth-system
+                  - monitoring
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

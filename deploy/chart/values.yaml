@@ -72,6 +72,11 @@ coordinator:
 priorityQuota:
   enabled: true
 
+# Keeps other namespaces from the agents' metrics, which name the pods that hold devices.
+networkPolicy:
+  enabled: true
+  scraperNamespaces: [monitoring]
+
 # These need the Prometheus Operator's CRDs.
 podMonitor:
   enabled: false

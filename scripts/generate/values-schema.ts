@@ -51,6 +51,9 @@ const values = z.strictObject({
   }),
   coordinator: z.strictObject({ ...pod, replicas: z.int().min(0).max(99) }),
   priorityQuota: option,
+  networkPolicy: option.extend({
+    scraperNamespaces: z.array(z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/)),
+  }),
   podMonitor: labelled.extend({ interval: z.string().regex(/^([0-9]+[hms])+$/) }),
   prometheusRule: labelled,
   openshift: option,

@@ -145,4 +145,18 @@ describe('Gaudi, Neuron, Alveo and XDNA on a real kubelet', function () {
     await deletePods();
     await Promise.all([untilOffered(NEURON, 16), untilOffered(ALVEO, 2)]);
   });
+
+  it('stay withdrawn while a pod holds one under an ID of the earlier plugin', async () => {
+    await startRival(NEURON.node, 'neuron-devplugin.sock', NEURON.resource, ['device-a']);
+    await untilOffered(NEURON, 1);
+    await runPod(NEURON.node, { [NEURON.resource]: 1 });
+    stopRivals();
+    const get = await agentHttp(NEURON.node);
+    await soon(async () =>
+      assert.match((await get('/readyz')).text, /hold its hardware as aws.amazon.com\/neuron$/m),
+    );
+    await untilOffered(NEURON, 0);
+    await deletePods();
+    await untilOffered(NEURON, 16);
+  });
 });

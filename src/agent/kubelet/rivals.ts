@@ -73,8 +73,9 @@ export class RivalWatch {
   }
 
   /**
-   * Before a takeover, finds pods that got our hardware under another name, and so are not counted against ours.
-   * By default, AWS's plugin also serves each device's cores, and older Alveo plugins use another domain.
+   * Before a takeover, finds pods that got our hardware under another name or ID, and so are not counted against
+   * ours. By default AWS's plugin also serves each device's cores, older Alveo plugins use another domain, and no
+   * source confirms the IDs of Neuron or XDNA.
    */
   async lookForHolders(
     host: Host,
@@ -83,7 +84,7 @@ export class RivalWatch {
     registered: boolean,
   ): Promise<void> {
     const kind = kindOf(this.#resource);
-    if ((kind !== 'neuron' && kind !== 'alveo') || !view.running) return;
+    if (!['neuron', 'alveo', 'xdna'].includes(kind) || !view.running) return;
     const mayTakeOver = this.#rival
       ? !this.#rival.sockets.some((socket) => view.otherPlugins.includes(socket))
       : !registered;
@@ -93,10 +94,10 @@ export class RivalWatch {
     if (!assignments) return;
     this.#heldAs = assignments.pods
       .flatMap(({ containers }) => containers.flatMap(({ devices }) => devices))
-      .filter(({ resourceName }) => resourceName !== this.#resource)
-      .find((held) =>
-        kind === 'neuron' ? kindOf(held.resourceName) === kind : held.ids.some((id) => ids.includes(id)),
-      )?.resourceName;
+      .find(({ resourceName, ids: held }) => {
+        if (resourceName === this.#resource) return held.some((id) => !ids.includes(id));
+        return kind === 'neuron' ? kindOf(resourceName) === kind : held.some((id) => ids.includes(id));
+      })?.resourceName;
   }
 
   /** `ids` are those of all our devices. `offered` is the healthy part of our own list, if we are registered. */

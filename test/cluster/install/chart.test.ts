@@ -141,6 +141,18 @@ describe('the chart', function () {
     assert.ok(!paths.includes('/boot'));
   });
 
+  it("opens the agents' port to its own namespace and the scrapers' alone", async () => {
+    const objects = await render({ networkPolicy: { scraperNamespaces: ['prometheus'] } });
+    const [{ spec }, agent] = ['NetworkPolicy', 'DaemonSet'].map((wanted) =>
+      objects.find(({ kind }) => kind === wanted),
+    );
+    assert.deepEqual(spec.podSelector, agent.spec.selector);
+    const matchExpressions = [
+      { key: 'kubernetes.io/metadata.name', operator: 'In', values: ['berth-system', 'prometheus'] },
+    ];
+    assert.deepEqual(spec.ingress, [{ from: [{ namespaceSelector: { matchExpressions } }] }]);
+  });
+
   it('makes coordinator and hook pods that meet the restricted Pod Security Standard', async () => {
     const namespace = 'restricted-pods';
     await kubectl('create', 'namespace', namespace);
