@@ -6,7 +6,7 @@ import { plugProfile } from '../../scripts/lab/hardware/profiles.ts';
 import { Endpoint } from '../../src/agent/kubelet/endpoint.ts';
 import { register } from '../../src/agent/kubelet/kubelet.ts';
 import { Host } from '../../src/hardware/host.ts';
-import { fault, hardwareRoot, kubectl, nodePath } from '../support/lab.ts';
+import { fault, hardwareRoot, kubectl, kubectlJson, nodePath } from '../support/lab.ts';
 import {
   createPod,
   deletePods,
@@ -57,6 +57,23 @@ describe('Gaudi, Neuron, Alveo and XDNA on a real kubelet', function () {
   after(async () => {
     for (const unplug of unplugs) unplug();
     await Promise.all(FAMILIES.map((family) => untilOffered(family, 0)));
+    // An agent lists unplugged devices until it restarts, and later tests count them.
+    await kubectl(
+      'delete',
+      'pods',
+      '--namespace=berth-system',
+      '--selector=app.kubernetes.io/component=agent',
+    );
+    for (const [node, resource] of [
+      ['node-1', 'nvidia.com/gpu'],
+      ['node-2', 'amd.com/gpu'],
+    ]) {
+      await soon(async () =>
+        assert.equal((await kubectlJson('get', 'nodeinventory', node)).spec.devices.length, 8),
+      );
+      await soon(async () => assert.equal((await (await agentHttp(node))('/readyz')).status, 200));
+      await untilAllocatable(node, resource, 8);
+    }
   });
 
   async function startRival(node, socket, resource, ids) {
