@@ -35,6 +35,8 @@ const SUITES: Suite[] = [
   { kind: 'cluster', folder: 'test/cluster/', nodes: {} },
   { kind: 'node', folder: 'test/node/', nodes: DEFAULT_NODES },
   { kind: 'node', folder: 'test/node-vendors/', nodes: { 'node-1': 'nvidia', 'node-2': 'amd' } },
+  { kind: 'node', folder: 'test/node-intel/', nodes: DEFAULT_NODES },
+  { kind: 'node', folder: 'test/node-policies/', nodes: { 'node-1': 'default', 'node-2': 'nvidia' } },
   { kind: 'node', folder: 'test/node-install/', nodes: DEFAULT_NODES, withoutBerth: true },
 ];
 

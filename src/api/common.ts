@@ -6,6 +6,20 @@ export const time = z.string().meta({ format: 'date-time' });
 
 export const intOrString = z.unknown().meta({ 'x-kubernetes-int-or-string': true });
 
+export const labelSelector = z.object({
+  matchLabels: stringMap.optional(),
+  matchExpressions: z
+    .array(
+      z.object({
+        key: z.string(),
+        operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+        values: strings.optional(),
+      }),
+    )
+    .optional(),
+});
+export type LabelSelector = z.infer<typeof labelSelector>;
+
 export const condition = z.object({
   type: z.string(),
   status: z.string(),

@@ -1,6 +1,7 @@
 // The names of the custom kinds. Only types come from the schemas, so that the agent need not load zod.
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import type * as z from 'zod';
+import type { devicePolicy } from './berth/device-policy.ts';
 import type { nodeInventory } from './berth/node-inventory.ts';
 import type { nodePolicy } from './berth/node-policy.ts';
 import type { KindName } from './crd.ts';
@@ -10,9 +11,14 @@ import type { nodeFeatureGroup, nodeFeatureRule } from './nfd/rules.ts';
 import type { nodeResourceTopology } from './nfd/topology.ts';
 import type { Raw } from './raw.ts';
 
-type Stored<Schema> = z.infer<Schema> & { apiVersion?: string; kind?: string; metadata?: Raw<V1ObjectMeta> };
-type Kind<T> = KindName & { readonly objectType?: T };
+export type Stored<Schema> = z.infer<Schema> & {
+  apiVersion?: string;
+  kind?: string;
+  metadata?: Raw<V1ObjectMeta>;
+};
+export type Kind<T> = KindName & { readonly objectType?: T };
 
+export type DevicePolicy = Stored<typeof devicePolicy>;
 export type NodePolicy = Stored<typeof nodePolicy>;
 export type NodeInventory = Stored<typeof nodeInventory>;
 export type NodeFeature = Stored<typeof nodeFeature>;
@@ -24,6 +30,11 @@ export type NodeResourceTopology = Stored<typeof nodeResourceTopology>;
 const BERTH = { group: 'berth.dev', version: 'v1alpha1' };
 const NFD = { group: 'nfd.k8s-sigs.io', version: 'v1alpha1' };
 
+export const DEVICE_POLICIES: Kind<DevicePolicy> = {
+  ...BERTH,
+  plural: 'devicepolicies',
+  kind: 'DevicePolicy',
+};
 export const NODE_POLICIES: Kind<NodePolicy> = { ...BERTH, plural: 'nodepolicies', kind: 'NodePolicy' };
 export const NODE_INVENTORIES: Kind<NodeInventory> = {
   ...BERTH,

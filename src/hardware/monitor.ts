@@ -2,16 +2,18 @@ import { FeatureTracker } from './feature-tracker.ts';
 import type { FamilyFactory, FamilyOptions } from './devices/device.ts';
 import { FAMILIES } from './devices/families.ts';
 import type { UserOf } from './devices/meter.ts';
+import type { DeviceOrders } from './devices/orders.ts';
 import { FamilyTracker, type Measurements } from './devices/tracker.ts';
 import type { WorkerTexts } from './features/settings.ts';
 import type { Host } from './host.ts';
 import { summarize, type Summary } from './summary.ts';
 
-export interface MonitorOptions extends FamilyOptions {
+export interface MonitorOptions extends Pick<FamilyOptions, 'resident'> {
+  /** For the feature `system.name`, and for orders that name nodes. The default is the host's name. */
+  nodeName?: string;
+  orders?: DeviceOrders;
   onChange?: () => void;
   families?: readonly FamilyFactory[];
-  /** For the feature `system.name`. The default is the host's name. */
-  nodeName?: string;
 }
 
 /** A node's hardware. Each source is tracked apart, so that one that fails or hangs holds up no other. */
@@ -19,8 +21,12 @@ export class HardwareMonitor {
   readonly #trackers: readonly FamilyTracker[];
   readonly #features: FeatureTracker;
   #deviceIds = '';
+  #orders: DeviceOrders;
 
-  constructor(host: Host, { resident, nodeName, onChange = () => {}, families = FAMILIES }: MonitorOptions) {
+  constructor(host: Host, options: MonitorOptions) {
+    const { resident, nodeName, orders = {}, onChange = () => {}, families = FAMILIES } = options;
+    this.#orders = orders;
+    const familyOptions = { resident, nodeName, orders: () => this.#orders };
     const onFamilyChange = (): void => {
       this.#deviceIds = this.#trackers
         .flatMap(({ state }) => state.devices.map(({ id, fault }) => [id, fault]))
@@ -28,7 +34,7 @@ export class HardwareMonitor {
       onChange();
     };
     this.#trackers = families.map(
-      (create) => new FamilyTracker(host, create(host, { resident }), onFamilyChange),
+      (create) => new FamilyTracker(host, create(host, familyOptions), onFamilyChange, orders),
     );
     this.#features = new FeatureTracker(host, { resident, nodeName }, onChange);
   }
@@ -46,6 +52,17 @@ export class HardwareMonitor {
    */
   configure(texts: WorkerTexts): void {
     this.#features.configure(texts);
+  }
+
+  /** The summary has a family as outdated until it has been discovered under these. That starts with the next tick. */
+  order(orders: DeviceOrders): void {
+    this.#orders = orders;
+    for (const tracker of this.#trackers) tracker.order(orders);
+  }
+
+  /** The same for one family whose hardware has just been changed. */
+  reconsider(family: string): void {
+    this.#trackers.find(({ state }) => state.family.name === family)?.reconsider();
   }
 
   /** Starts the probes that are due. Resolves when they have ended, which may be never, and does not reject. */

@@ -1,6 +1,6 @@
 import type { NodeFacts } from '../rules/facts.ts';
 import { isValidLabel } from '../rules/labels.ts';
-import type { Device, Family, UnservedHardware } from './devices/device.ts';
+import type { Chore, Device, Family, UnservedHardware } from './devices/device.ts';
 import { describePci, isAccelerator, type PciFunction } from './devices/pci.ts';
 import type { FamilyState } from './devices/tracker.ts';
 import type { LabelFindings } from './findings.ts';
@@ -15,6 +15,11 @@ export interface Summary extends LabelFindings {
   pending: readonly string[];
   /** The sources whose probe is failing or stuck. */
   troubled: readonly string[];
+  /** The families whose devices are from before a change of their orders, or a chore. */
+  outdated: readonly string[];
+  chores: readonly (Chore & { family: string })[];
+  /** Why an object's orders cannot be carried out, by its kind and name. */
+  refusals: Readonly<Record<string, string>>;
 }
 
 export interface FeatureState extends LabelFindings {
@@ -66,6 +71,11 @@ export function summarize(states: readonly FamilyState[], features: FeatureState
     problems,
     pending: sources.filter(({ pending }) => pending).map(({ name }) => name),
     troubled: sources.filter(({ troubled }) => troubled).map(({ name }) => name),
+    outdated: states.filter(({ outdated }) => outdated).map(({ family }) => family.name),
+    chores: states.flatMap(({ family, chores = [] }) =>
+      chores.map((chore) => ({ ...chore, family: family.name })),
+    ),
+    refusals: Object.fromEntries(states.flatMap(({ refusals = {} }) => Object.entries(refusals))),
   };
 }
 

@@ -1,4 +1,5 @@
 import { ALL_NODES, AUDIENCE_LABEL, POLICY_INDEX } from '../../api/berth/names.ts';
+import type { BitstreamOrder, IntelOrder, PolicyOrder } from '../../api/berth/device-orders.ts';
 import type { FeatureGroup, PolicyIndex, RuleSet, ThirdPartyFeatures } from '../../api/berth/node-policy.ts';
 import { specDigest } from '../../api/digest.ts';
 import type { NodePolicy } from '../../api/kinds.ts';
@@ -12,6 +13,9 @@ export interface PolicySet {
   ruleSets: readonly RuleSet[];
   groups: readonly FeatureGroup[];
   thirdParties: readonly ThirdPartyFeatures[];
+  devicePolicies: readonly PolicyOrder[];
+  intelPlugins: readonly IntelOrder[];
+  bitstreams: readonly BitstreamOrder[];
 }
 
 /** Undefined while the coordinator is halfway through a change, or something that the index lists is missing. */
@@ -33,6 +37,9 @@ export function completeSet(policies: readonly NodePolicy[]): PolicySet | undefi
     ruleSets: members.flatMap(({ spec }) => spec.ruleSet ?? []),
     groups: members.flatMap(({ spec }) => spec.group ?? []),
     thirdParties: members.flatMap(({ spec }) => spec.nodeFeature ?? []),
+    devicePolicies: members.flatMap(({ spec }) => spec.devicePolicy ?? []),
+    intelPlugins: members.flatMap(({ spec }) => spec.intelPlugin ?? []),
+    bitstreams: members.flatMap(({ spec }) => spec.bitstreams ?? []),
   };
 }
 
@@ -43,4 +50,7 @@ export const STANDALONE: PolicySet = {
   ruleSets: [],
   groups: [],
   thirdParties: [],
+  devicePolicies: [],
+  intelPlugins: [],
+  bitstreams: [],
 };

@@ -27,5 +27,8 @@ export const AUDIENCE_LABEL = 'berth.dev/audience';
 export const ALL_NODES = 'all';
 export const POLICY_INDEX = 'index';
 
+/** Berth's DRA driver. */
+export const DRA_DRIVER = 'devices.berth.dev';
+
 /** On a Node: the labels that the agent made outside the features module. */
 export const OWNED_LABELS = 'berth.dev/owned-labels';

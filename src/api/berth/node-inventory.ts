@@ -2,22 +2,37 @@ import * as z from 'zod';
 
 const holder = z.object({ namespace: z.string(), pod: z.string(), container: z.string() });
 
+const outcome = z.object({
+  source: z.string().describe('The object, as KIND/NAME.'),
+  generation: z.int(),
+  devices: z.int().describe('How many devices it governs on this node.'),
+  waiting: z.string().optional().describe('Why it is not in force for one of them yet.'),
+  lostTo: z.string().optional().describe('An object that takes precedence for a device that both select.'),
+  problem: z.string().optional().describe('Why it cannot be carried out.'),
+});
+
 export const nodeInventory = z
   .object({
     spec: z.object({
       policy: z.string().describe('The digest of the policy index that the agent has applied.'),
       devices: z.array(
         z.object({
-          resource: z.string(),
+          resource: z.string().describe("For a device that is offered through DRA, the driver's name."),
           id: z.string(),
           healthy: z.boolean(),
           reason: z.string().optional().describe('Why it is unhealthy.'),
+          replicas: z.int().optional().describe('How many containers can hold it, if several can.'),
+          withheld: z.string().optional().describe('Why it is not on offer, or not all its replicas are.'),
           address: z.string().optional(),
           model: z.string().optional(),
           numaNode: z.int().optional(),
           holders: z.array(holder).optional().describe('The containers that the kubelet has given it to.'),
         }),
       ),
+      outcomes: z
+        .array(outcome)
+        .optional()
+        .describe('What has come of each DevicePolicy and device plugin object that selects the node.'),
       groups: z
         .record(z.string(), z.boolean())
         .describe('Whether the node is in each NodeFeatureGroup. One that cannot be decided is left out.'),
@@ -39,5 +54,6 @@ export const nodeInventory = z
   })
   .describe("What a node's agent has found and done. It has the Node's name, and only that agent writes it.");
 
+export type Outcome = z.infer<typeof outcome>;
 export type Holder = z.infer<typeof holder>;
 export type Inventory = z.infer<typeof nodeInventory>['spec'];

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { stringMap, strings } from '../common.ts';
 import { nodeFeatureSpec } from '../nfd/node-feature.ts';
 import { groupRule, rule } from '../nfd/rules.ts';
+import { bitstreamOrder, deviceSettings, intelOrder, policyOrder } from './device-orders.ts';
 
 /** What may be written to a Node. NFD has these in its master's configuration; each is off or empty if absent. */
 export const publishing = z.object({
@@ -34,7 +35,7 @@ const featureSettings = z.object({
 const index = z.object({
   policies: stringMap.describe('The digest of each policy that is for all nodes, by name.'),
   partial: z.boolean().optional().describe('Some policy could not be written, so nothing may be pruned.'),
-  devices: z.object({}).optional().describe('Present while the devices module is active.'),
+  devices: deviceSettings.optional().describe('Present while the devices module is active.'),
   features: featureSettings.optional().describe('Present while the features module is active.'),
 });
 
@@ -52,6 +53,9 @@ export const nodePolicy = z
             first: z.boolean().describe("It is in Berth's namespace, and so merged before the others."),
           })
           .optional(),
+        devicePolicy: policyOrder.optional(),
+        intelPlugin: intelOrder.optional(),
+        bitstreams: bitstreamOrder.optional(),
       })
       .describe('Exactly one field is set.'),
   })

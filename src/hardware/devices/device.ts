@@ -1,5 +1,6 @@
 import type { Host } from '../host.ts';
 import type { Labels } from '../findings.ts';
+import type { DeviceOrders } from './orders.ts';
 import type { PciFunction } from './pci.ts';
 
 /** What is known of a piece of hardware, whether or not it can be served. */
@@ -21,14 +22,29 @@ export interface UnservedHardware extends Hardware {
   reason: string;
 }
 
-/** What a container receives with a device. Paths are the same on the host and in the container. */
+export interface Mount {
+  hostPath: string;
+  containerPath: string;
+  readOnly: boolean;
+}
+
+/** What a container receives with a device. Unless stated, paths are the same on the host and in the container. */
 export interface Grant {
   nodes: readonly string[];
+  /** The host's node behind each of `nodes` that is a link. */
+  nodeTargets?: Readonly<Record<string, string>>;
   readOnlyMounts?: readonly string[];
-  /** Where a container's devices set the same variable, their values are joined by commas. */
+  mounts?: readonly Mount[];
+  /** Where a container's devices set the same variable, their different values are joined by commas. */
   env?: Readonly<Record<string, string>>;
   /** Likewise, but left out for a container that has all of the resource's devices. */
   envUnlessAll?: Readonly<Record<string, string>>;
+  /** A container's devices each set a variable of their own: the prefix given here, and a number from 0. */
+  numberedEnv?: Readonly<Record<string, string>>;
+  /** For the container runtime. Joined as variables are. */
+  annotations?: Readonly<Record<string, string>>;
+  /** Qualified CDI names. */
+  cdi?: readonly string[];
 }
 
 export interface Device extends Hardware {
@@ -48,6 +64,56 @@ export interface Device extends Hardware {
   };
   /** Why the device is unhealthy; absent while it is healthy. */
   fault?: string;
+
+  /**
+   * The hardware that its holder gets, as a path: `0000:3b:00.0/gi1` is a part of `0000:3b:00.0`. Two devices
+   * whose places overlap are never out at once. Null if holding it takes nothing from anyone; see `placeOf`.
+   */
+  place?: string | null;
+  /** The IDs under which other modes serve hardware that overlaps it, such as the GPU of a MIG instance. */
+  aliases?: readonly string[];
+  sharing?: Sharing;
+  /** The objects that want it served, as `sourceOf` names them. The first has it. */
+  claimants?: readonly string[];
+  /** Why the family's own orders keep it from being served. */
+  unwanted?: string;
+  /** The kubelet is to call the agent before each start of a container that holds it. */
+  needsPreStart?: boolean;
+  /** What a DRA claim gets, where that is not `grant`. */
+  claimGrant?: Grant;
+}
+
+/** How the family's own orders share a device. A DevicePolicy can set another number of replicas. */
+export interface Sharing {
+  replicas?: number;
+  /** A replica's ID is this and a number from 0. The default is the device's ID and `::`. */
+  idPrefix?: string;
+  /**
+   * `distinct` gives a container one replica of each device before a second of any, `balanced` takes from the
+   * device and card with the most free, and `packed` the lowest IDs. Unshared devices go by topology without it.
+   */
+  spread?: 'distinct' | 'balanced' | 'packed';
+  /** A container that asks for more than one replica is refused. */
+  onePerContainer?: boolean;
+}
+
+/**
+ * A change to the hardware that an object asks for, and that a discovery has found undone. The agent withholds
+ * the devices at its place, waits until no pod holds one, performs it, and then discovers anew.
+ */
+export interface Chore {
+  /** The object that asks, as `sourceOf` names it. */
+  source: string;
+  /** Completes "waiting to ...". It also tells one chore from another. */
+  purpose: string;
+  place: string;
+  /** The IDs under which any plugin may have given out hardware at that place, whether or not it is listed now. */
+  ids: readonly string[];
+  perform(): Promise<void>;
+}
+
+export function placeOf({ place, address, id }: Device, family: string): string | null {
+  return place === undefined ? `${address ?? family}/${id}` : place;
 }
 
 export interface Discovery {
@@ -57,6 +123,9 @@ export interface Discovery {
   /** Set when some of the family's facts could not be had, so that its labels may be incomplete. */
   incomplete?: boolean;
   problems?: readonly string[];
+  chores?: readonly Chore[];
+  /** Why an object's orders cannot be carried out, by `sourceOf`. */
+  refusals?: Readonly<Record<string, string>>;
 }
 
 /** Reasons by device ID. */
@@ -84,6 +153,10 @@ export interface Family {
   readonly catalogue: string;
   readonly labelPrefixes: readonly string[];
   claims(pci: PciFunction): boolean;
+  /** The part of the orders that its discovery goes by. A new value asks for one, which starts the roster afresh. */
+  ordersThatMatter?(orders: DeviceOrders): unknown;
+  /** While this is true its host is not looked at, and it has no devices. */
+  dormant?(): boolean;
   /** Called every second. A new value asks for a discovery, as does a change to the catalogue's listing. */
   signature?(): string;
   /** Likewise, for work that outlasts a discovery. A new value asks for one more, but does not reset the backoff. */
@@ -102,6 +175,9 @@ export interface Family {
 export interface FamilyOptions {
   /** Whether the caller keeps watching, as the agent does, or takes a single look. */
   resident: boolean;
+  nodeName?: string;
+  /** As they are now. They are empty until the agent has a policy. */
+  orders(): DeviceOrders;
 }
 
 export type FamilyFactory = (host: Host, options: FamilyOptions) => Family;

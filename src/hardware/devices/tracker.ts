@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Problem } from '../findings.ts';
 import type { Host } from '../host.ts';
 import { Probe } from '../probe.ts';
 import type { Device, Discovery, Family, Faults } from './device.ts';
 import { type Measurement, Meter, type UserOf } from './meter.ts';
+import type { DeviceOrders } from './orders.ts';
 import { Roster } from './roster.ts';
 
 const SETTLED_INTERVAL_MS = 5 * 60_000;
@@ -15,6 +17,8 @@ export interface FamilyState extends Discovery {
   pending: boolean;
   /** A probe is failing or stuck, so the devices are as they were last seen. */
   troubled: boolean;
+  /** Its orders or its hardware have been changed since the last discovery began. */
+  outdated: boolean;
 }
 
 export interface Measurements {
@@ -31,7 +35,7 @@ export class FamilyTracker {
   readonly #host: Host;
   readonly #family: Family;
   readonly #onChange: () => void;
-  readonly #roster: Roster;
+  #roster: Roster;
   readonly #meter: Meter;
   readonly #discoveryProbe = new Probe(() => this.#discover().finally(() => this.#backOff()));
   readonly #healthProbe = new Probe(() => this.#checkHealth());
@@ -44,8 +48,12 @@ export class FamilyTracker {
   /** When the last discovery ended. */
   #discoveredAt = -Infinity;
   #retryMs = FIRST_RETRY_MS;
+  #orders: unknown;
+  /** Counts the changes that Berth has brought about, and those of them that a discovery has seen. */
+  #revisions = { made: 0, attempted: 0, discovered: 0 };
 
-  constructor(host: Host, family: Family, onChange: () => void) {
+  constructor(host: Host, family: Family, onChange: () => void, orders: DeviceOrders = {}) {
+    this.#orders = family.ordersThatMatter?.(orders);
     this.#host = host;
     this.#family = family;
     this.#onChange = onChange;
@@ -63,7 +71,18 @@ export class FamilyTracker {
       problems: [...(this.#discovery?.problems ?? []), ...troubles],
       pending: !this.#discovery && troubles.length === 0,
       troubled: troubles.length > 0,
+      outdated: this.#revisions.discovered !== this.#revisions.made,
     };
+  }
+
+  order(orders: DeviceOrders): void {
+    const before = this.#orders;
+    this.#orders = this.#family.ordersThatMatter?.(orders);
+    if (!isDeepStrictEqual(before, this.#orders)) this.reconsider();
+  }
+
+  reconsider(): void {
+    this.#revisions.made++;
   }
 
   /** Resolves when the probes that it started have ended, which may be never. */
@@ -94,13 +113,15 @@ export class FamilyTracker {
   }
 
   #discoveryIsDue(): boolean {
+    const { made, attempted } = this.#revisions;
+    if (this.#family.dormant?.()) return !this.#discovery || made !== attempted;
     const [signature, progress] = [this.#signature(), this.#family.progress?.()];
     const hardwareChanged = signature !== this.#discoveredSignature;
     const progressed = progress !== this.#discoveredProgress;
     this.#discoveredSignature = signature;
     this.#discoveredProgress = progress;
     if (hardwareChanged) this.#resetBackoff();
-    if (hardwareChanged || progressed) return true;
+    if (hardwareChanged || progressed || made !== attempted) return true;
 
     const { incomplete, unserved = [] } = this.#discovery ?? {};
     const { faults, troubles } = this.#announced;
@@ -127,12 +148,16 @@ export class FamilyTracker {
   }
 
   async #discover(): Promise<void> {
+    const revision = (this.#revisions.attempted = this.#revisions.made);
     this.#host.requireSysfs();
-    const discovery = await this.#family.discover();
+    const discovery = this.#family.dormant?.() ? { devices: [] } : await this.#family.discover();
     // Health comes first, so that a broken device is never offered as healthy.
     const faults = await this.#askDriver(discovery.devices);
     this.#discovery = discovery;
     this.#driverFaults = faults;
+    // A device that is gone because Berth was told so is not a broken one.
+    if (revision !== this.#revisions.discovered) this.#roster = new Roster(this.#host, this.#family.drivers);
+    this.#revisions.discovered = revision;
     this.#roster.update(discovery);
     this.#absences = this.#roster.absences();
   }

@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+import type { Host } from '../../hardware/host.ts';
+import { PLUGIN_DIRECTORY } from './kubelet.ts';
+
+export const CHECKPOINT = `${PLUGIN_DIRECTORY}/kubelet_internal_checkpoint`;
+
+export interface Allocation {
+  podUid: string;
+  container: string;
+  resource: string;
+  ids: readonly string[];
+}
+
+/**
+ * The kubelet's own record of what it has given out. Unlike the pod-resources API it has init containers and
+ * pods' UIDs, and is there while the kubelet or the API server is down. It is written before a pod starts, but
+ * keeps a pod that has ended until the next allocation or device list. Throws if it cannot be understood.
+ */
+export function readCheckpoint(host: Host): Allocation[] {
+  if (!host.exists(CHECKPOINT)) return [];
+  const { Data } = JSON.parse(readFileSync(host.locate(CHECKPOINT), 'utf8')) as {
+    Data?: { PodDeviceEntries?: Record<string, unknown>[] | null };
+  };
+  if (Data?.PodDeviceEntries === undefined) throw new Error('it has no list of devices');
+  return (Data.PodDeviceEntries ?? []).map(({ PodUID, ContainerName, ResourceName, DeviceIDs }) => {
+    if (typeof ResourceName !== 'string' || !DeviceIDs) throw new Error('an entry names no devices');
+    // They are listed by NUMA node.
+    const ids = [...new Set(Object.values(DeviceIDs).flat().map(String))];
+    return { podUid: String(PodUID), container: String(ContainerName), resource: ResourceName, ids };
+  });
+}

@@ -1,0 +1,49 @@
+import type { Device } from '../../hardware/devices/device.ts';
+
+/** A device under the terms that the policies give it. */
+export interface Listing {
+  /** As its family found it. */
+  device: Device;
+  family: string;
+  place: string | null;
+  /** What pods ask for, or the DRA driver's name. */
+  resource: string;
+  replicas: number;
+  /** The name of the DevicePolicy that set the terms. */
+  policy?: string;
+  /** Why it is not served at all. */
+  excluded?: string;
+}
+
+/** One entry of a kubelet's device list or of a ResourceSlice: a device, or one replica of it. */
+export interface Offer {
+  listing: Listing;
+  /** Unique within its resource. With DRA it is the device's name in its slice. */
+  id: string;
+  replica: number;
+  /** Why it must not be given out now, although it may be healthy. */
+  withheld?: string;
+}
+
+/** An offer that has been taken, whether from this agent, an earlier run of it, or another plugin. */
+export interface Holding {
+  resource: string;
+  id: string;
+  /** The hardware, and among how many containers it was to be shared, if that is on record. */
+  terms?: Terms;
+  /** For people to read. */
+  holder?: string;
+}
+
+export interface Terms {
+  place: string | null;
+  replicas: number;
+}
+
+export function isAvailable({ listing, withheld }: Offer): boolean {
+  return withheld === undefined && listing.device.fault === undefined;
+}
+
+export function overlap(a: string | null, b: string | null): boolean {
+  return a !== null && b !== null && (a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`));
+}
