@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { renameSync } from 'node:fs';
 import { amdGpu } from '../../scripts/lab/hardware/amd.ts';
-import { intelFpga, intelGpu, intelNpu } from '../../scripts/lab/hardware/intel.ts';
+import { intelFpga } from '../../scripts/lab/hardware/fpga.ts';
+import { intelGpu, intelNpu } from '../../scripts/lab/hardware/intel.ts';
 import { loadNvidiaDriver, nvidiaGpu } from '../../scripts/lab/hardware/nvidia.ts';
 import { serverSlot } from '../../scripts/lab/hardware/pci.ts';
 import { emptyMachine, skipAhead, watchMachine, wedge } from '../support/machine.ts';

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { agentHttp } from '../../scripts/lab/agent.ts';
-import { intelGpu, NLB0 } from '../../scripts/lab/hardware/intel.ts';
+import { NLB0 } from '../../scripts/lab/hardware/fpga.ts';
+import { intelGpu } from '../../scripts/lab/hardware/intel.ts';
 import { Tree } from '../../scripts/lab/hardware/tree.ts';
 import { fault, hardwareRoot } from '../support/lab.ts';
 import {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { agentHttp, agentPid, sumOfSamples } from '../../scripts/lab/agent.ts';
-import { NLB0 } from '../../scripts/lab/hardware/intel.ts';
+import { NLB0 } from '../../scripts/lab/hardware/fpga.ts';
 import { Endpoint } from '../../src/agent/kubelet/endpoint.ts';
 import { register } from '../../src/agent/kubelet/kubelet.ts';
 import { Host } from '../../src/hardware/host.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { pino } from 'pino';
-import { NLB0 } from '../../../scripts/lab/hardware/intel.ts';
+import { NLB0 } from '../../../scripts/lab/hardware/fpga.ts';
 import { Plugin } from '../../../src/agent/kubelet/plugin.ts';
 import { RivalWatch, socketName } from '../../../src/agent/kubelet/rivals.ts';
 

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { amdGpu } from '../../../scripts/lab/hardware/amd.ts';
-import { intelFpga } from '../../../scripts/lab/hardware/intel.ts';
+import { intelFpga } from '../../../scripts/lab/hardware/fpga.ts';
 import { loadNvidiaDriver, NVML_STATE, nvidiaGpu } from '../../../scripts/lab/hardware/nvidia.ts';
 import { PciFunction } from '../../../scripts/lab/hardware/pci.ts';
 import { preferDevices } from '../../../src/agent/kubelet/preference.ts';
