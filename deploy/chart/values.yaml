@@ -2,6 +2,8 @@
 
 devices:
   enabled: true
+  # The device nodes that a DevicePolicy may serve, such as /dev/ttyUSB*.
+  allowedHostPaths: []
 
 features:
   enabled: true

@@ -1,10 +1,12 @@
 // The names of the custom kinds. Only types come from the schemas, so that the agent need not load zod.
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import type * as z from 'zod';
+import type { IntelKind } from './berth/device-orders.ts';
 import type { devicePolicy } from './berth/device-policy.ts';
 import type { nodeInventory } from './berth/node-inventory.ts';
 import type { nodePolicy } from './berth/node-policy.ts';
 import type { KindName } from './crd.ts';
+import type { IntelPluginSchema } from './intel/plugins.ts';
 import type { nodeFeatureDiscovery } from './nfd/discovery.ts';
 import type { nodeFeature } from './nfd/node-feature.ts';
 import type { nodeFeatureGroup, nodeFeatureRule } from './nfd/rules.ts';
@@ -19,6 +21,7 @@ export type Stored<Schema> = z.infer<Schema> & {
 export type Kind<T> = KindName & { readonly objectType?: T };
 
 export type DevicePolicy = Stored<typeof devicePolicy>;
+export type IntelPlugin = Stored<IntelPluginSchema>;
 export type NodePolicy = Stored<typeof nodePolicy>;
 export type NodeInventory = Stored<typeof nodeInventory>;
 export type NodeFeature = Stored<typeof nodeFeature>;
@@ -41,6 +44,18 @@ export const NODE_INVENTORIES: Kind<NodeInventory> = {
   plural: 'nodeinventories',
   kind: 'NodeInventory',
 };
+
+export const INTEL_PLUGINS: ReadonlyMap<IntelKind, Kind<IntelPlugin>> = new Map(
+  (['Gpu', 'Npu', 'Fpga', 'Qat', 'Sgx', 'Dsa', 'Iaa', 'Dlb'] as const).map((family) => [
+    family,
+    {
+      group: 'deviceplugin.intel.com',
+      version: 'v1',
+      plural: `${family.toLowerCase()}deviceplugins`,
+      kind: `${family}DevicePlugin`,
+    },
+  ]),
+);
 
 export const NODE_FEATURES: Kind<NodeFeature> = { ...NFD, plural: 'nodefeatures', kind: 'NodeFeature' };
 export const NODE_FEATURE_RULES: Kind<NodeFeatureRule> = {

@@ -11,6 +11,7 @@ import { describeRivals, type Workload } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
 import type { StartModule } from './activation.ts';
 import { ModuleCrds } from './crds.ts';
+import { startDevices } from './devices/index.ts';
 import { startFeatures } from './features/index.ts';
 import { publishPolicies } from './policies/publisher.ts';
 import { WantedPolicies } from './policies/wanted.ts';
@@ -18,10 +19,7 @@ import { Rivals } from './rivals.ts';
 import { type Enqueue, Runner } from './runner.ts';
 
 const STARTERS: Readonly<Record<ModuleName, StartModule>> = {
-  devices: ({ policies }) => {
-    policies.declare('devices', {});
-    return undefined;
-  },
+  devices: startDevices,
   features: startFeatures,
 };
 
@@ -56,10 +54,11 @@ export class Modules {
     this.#enqueueAll();
   }
 
-  /** Undefined until it is known, and while its CRDs are on their way. */
-  isActive(module: Module): boolean | undefined {
-    const is = this.#states.get(module)?.state.is ?? 'starting';
-    return is === 'starting' ? undefined : is === 'active';
+  /** With a kind, whether it acts on that. Undefined until it is known, and while its CRDs are on their way. */
+  isActive(module: Module, kind?: KindName): boolean | undefined {
+    const state = this.#states.get(module)?.state;
+    if (!state || state.is === 'starting') return undefined;
+    return state.is === 'active' && (!kind || state.kinds.includes(kind));
   }
 
   async stop(): Promise<void> {

@@ -1,4 +1,59 @@
-import type { Module } from './module.ts';
+import { devicePolicy } from '../api/berth/device-policy.ts';
+import type { Column, KindDefinition } from '../api/crd.ts';
+import { intelPlugin } from '../api/intel/plugins.ts';
+import { DEVICE_POLICIES, INTEL_PLUGINS } from '../api/kinds.ts';
+import { CONFIG_MAPS } from '../kube/resources.ts';
+import { AGE, allow, type Module, READ } from './module.ts';
 
-/** The agent serves devices with no kinds or rights beyond the core's. */
-export const devices: Module = { name: 'devices', kinds: [], rights: { coordinator: [], agent: [] } };
+const READY = '.status.conditions[?(@.type=="Ready")]';
+const REASON: Column = { name: 'Reason', type: 'string', jsonPath: `${READY}.reason` };
+const MESSAGE: Column = { name: 'Message', type: 'string', jsonPath: `${READY}.message`, priority: 1 };
+
+const intelPlugins = [...INTEL_PLUGINS].map(([family, name]): KindDefinition => ({
+  name,
+  scope: 'Cluster',
+  schema: intelPlugin(family),
+  columns: [
+    { name: 'Desired', type: 'integer', jsonPath: '.status.desiredNumberScheduled' },
+    { name: 'Ready', type: 'integer', jsonPath: '.status.numberReady' },
+    { name: 'Node Selector', type: 'string', jsonPath: '.spec.nodeSelector' },
+    AGE,
+    { ...REASON, priority: 1 },
+    MESSAGE,
+  ],
+}));
+
+export const devices: Module = {
+  name: 'devices',
+  kinds: [
+    {
+      name: DEVICE_POLICIES,
+      scope: 'Cluster',
+      schema: devicePolicy,
+      columns: [
+        { name: 'Resource', type: 'string', jsonPath: '.spec.resource' },
+        { name: 'Replicas', type: 'integer', jsonPath: '.spec.replicas' },
+        { name: 'Exclude', type: 'boolean', jsonPath: '.spec.exclude', priority: 1 },
+        { name: 'API', type: 'string', jsonPath: '.spec.api', priority: 1 },
+        { name: 'Nodes', type: 'integer', jsonPath: '.status.nodes' },
+        { name: 'Devices', type: 'integer', jsonPath: '.status.devices' },
+        { name: 'Ready', type: 'string', jsonPath: `${READY}.status` },
+        REASON,
+        AGE,
+        MESSAGE,
+      ],
+    },
+    ...intelPlugins,
+  ],
+  rights: {
+    coordinator: [
+      ...[DEVICE_POLICIES, ...INTEL_PLUGINS.values()].flatMap((kind) => [
+        allow(READ, kind),
+        allow(['patch'], kind, { subresource: 'status' }),
+      ]),
+    ],
+    agent: [],
+  },
+  // An object may name any of them as its provisioningConfig.
+  ownNamespaceRights: [allow(READ, CONFIG_MAPS)],
+};

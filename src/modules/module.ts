@@ -19,6 +19,7 @@ export interface Module {
   usersWrite?: readonly KindName[];
   /** Each kind is validated when it is created and when its spec changes. */
   validatedKinds?: readonly KindName[];
+  podMutations?: readonly PodMutation[];
   /** The finalizers that only it would remove, so that releasing it has to. */
   finalizers?: ReadonlyMap<KindName, readonly string[]>;
   /** The tool that it replaces, which must not run at the same time. */
@@ -30,6 +31,28 @@ export interface Module {
     needs: { verb: string; group: string; resource: string };
   };
 }
+
+/** A webhook that changes pods as they are created, except in kube-system and Berth's own namespace. */
+export interface PodMutation {
+  /** Its key in the coordinator's `MUTATORS`. */
+  name: string;
+  /** It is registered while the module acts on this kind. */
+  kind: KindName;
+  /** CEL that the API server evaluates, so that no other pod reaches the coordinator. */
+  condition: string;
+  failurePolicy: 'Ignore' | 'Fail';
+  reinvocationPolicy: 'Never' | 'IfNeeded';
+}
+
+/** A condition for pods that ask for an extended resource of the domain. Such a resource is always among the limits. */
+export function asksForResourceOf(domain: string): string {
+  const asks = `container.?resources.?limits.orValue({}).exists(name, name.startsWith('${domain}/'))`;
+  return ['containers', 'initContainers']
+    .map((list) => `object.spec.?${list}.orValue([]).exists(container, ${asks})`)
+    .join(' || ');
+}
+
+export const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' } as const;
 
 export const READ = ['get', 'list', 'watch'];
 

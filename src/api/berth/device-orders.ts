@@ -5,6 +5,7 @@ import { nvidiaConfigs } from '../nvidia/config.ts';
 import { devicePolicySpec } from './device-policy.ts';
 
 export const deviceSettings = z.object({
+  intel: z.boolean().optional().describe("Berth owns the kinds of Intel's operator, and acts on them."),
   allowedHostPaths: strings.optional(),
   nvidia: nvidiaConfigs.optional(),
   amdNaming: z.enum(['single', 'mixed']).optional(),

@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import { condition, labelSelector } from '../common.ts';
 
+/** Under /dev, with no blank and no empty, `.` or `..` part. Helm reads it too, so it has no lookahead. */
+export const DEVICE_PATH = /^\/dev(\/\.*[^./\s][^/\s]*)+$/;
+
 const patterns = z.array(z.string().min(1).max(253)).min(1).max(256);
 
 const deviceSelector = z

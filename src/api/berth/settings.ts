@@ -1,12 +1,21 @@
 import * as z from 'zod';
 import { strings } from '../common.ts';
+import { DEVICE_PATH } from './device-policy.ts';
 
 const configFile = z.record(z.string(), z.unknown());
 const enabled = z.boolean().default(true);
 
 /** The part of the chart's values that the coordinator reads, from the ConfigMap that the chart renders it into. */
 export const settings = z.object({
-  devices: z.strictObject({ enabled: enabled.describe('Serve accelerators to the kubelet.') }).prefault({}),
+  devices: z
+    .strictObject({
+      enabled: enabled.describe('Serve accelerators to the kubelet.'),
+      allowedHostPaths: z
+        .array(z.string().regex(DEVICE_PATH, 'expected a clean path under /dev, such as /dev/ttyUSB*'))
+        .default([])
+        .describe('The device nodes that a DevicePolicy may serve. `*` stands for any characters but `/`.'),
+    })
+    .prefault({}),
   features: z
     .strictObject({
       enabled: enabled.describe("Do Node Feature Discovery's work."),
