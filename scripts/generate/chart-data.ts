@@ -3,7 +3,7 @@ import { settings } from '../../src/api/berth/settings.ts';
 import { crdName } from '../../src/api/crd.ts';
 import { CRDS } from '../../src/kube/resources.ts';
 import type { PolicyRule } from '../../src/kube/types.ts';
-import { kindsOf } from '../../src/modules/manifests.ts';
+import { kindsOf, webhookName } from '../../src/modules/manifests.ts';
 import { allow, type Module, READ } from '../../src/modules/module.ts';
 
 const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
@@ -40,6 +40,11 @@ export function chartData(modules: readonly Module[]): object {
         operations: ['CREATE', 'UPDATE', 'DELETE'],
       })),
     validatedKinds: modules.flatMap(({ validatedKinds = [] }) => validatedKinds.map(crdName)),
+    podConditions: Object.fromEntries(
+      modules.flatMap((module) =>
+        (module.podMutations ?? []).map((mutation) => [webhookName(module, mutation), mutation.condition]),
+      ),
+    ),
   };
 }
 

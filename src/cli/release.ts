@@ -3,8 +3,8 @@ import { NODE_POLICIES } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
 import { nameOf, unchangedSince } from '../kube/objects.ts';
-import { VALIDATING_WEBHOOKS } from '../kube/resources.ts';
-import type { ValidatingWebhookConfiguration } from '../kube/types.ts';
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../kube/resources.ts';
+import type { WebhookConfiguration } from '../kube/types.ts';
 import { kindsOf, webhookName } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
 import { disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
@@ -54,12 +54,16 @@ async function release(client: KubeClient, module: Module, install: string, say:
     });
   }
 
-  await retryOnConflict(async () => {
-    const stored = await readWebhooks(client);
-    const webhooks = stored?.webhooks?.filter(({ name }) => name !== webhookName(module));
-    if (webhooks?.length !== stored?.webhooks?.length)
-      await client.replace(VALIDATING_WEBHOOKS, { ...stored, webhooks });
-  });
+  for (const resource of [VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS]) {
+    await retryOnConflict(async () => {
+      const stored = await readWebhooks(client, resource);
+      const webhooks = stored?.webhooks?.filter(
+        ({ name }) => !`.${name}`.endsWith(`.${webhookName(module)}`),
+      );
+      if (webhooks?.length !== stored?.webhooks?.length)
+        await client.replace(resource, { ...stored, webhooks });
+    });
+  }
 
   await retryOnConflict(async () => {
     const index = await readIndex(client);
@@ -70,6 +74,9 @@ async function release(client: KubeClient, module: Module, install: string, say:
   say(`The ${module.name} module is inactive. Nodes keep what it gave them.`);
 }
 
-function readWebhooks(client: KubeClient): Promise<ValidatingWebhookConfiguration | undefined> {
-  return client.get(VALIDATING_WEBHOOKS, { name: WEBHOOK_CONFIGURATION }).catch(unlessNotFound);
+function readWebhooks(
+  client: KubeClient,
+  resource = VALIDATING_WEBHOOKS,
+): Promise<WebhookConfiguration | undefined> {
+  return client.get(resource, { name: WEBHOOK_CONFIGURATION }).catch(unlessNotFound);
 }

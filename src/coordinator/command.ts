@@ -36,7 +36,10 @@ export async function coordinatorCommand(flags: CoordinatorFlags, version: strin
 
   const [client, metrics] = [connect(), new Metrics()];
   const runner = new Runner({ client, log, metrics }, stopping);
-  const webhooks = new WebhookServer(runner, namespace, flags.webhookListen);
+  const webhooks = new WebhookServer(runner, namespace, {
+    listen: flags.webhookListen,
+    kubeconfig: flags.kubeconfig,
+  });
   const probes = await serveProbes(flags.listen, {
     // An answer shows that the event loop turns. Whatever else fails ends the process or mends itself.
     liveness: () => [{ name: 'event-loop', passed: true }],

@@ -8,9 +8,10 @@ import type {
   Lease,
   Namespace,
   Node,
+  Pod,
   Secret,
   SubjectAccessReview,
-  ValidatingWebhookConfiguration,
+  WebhookConfiguration,
 } from './types.ts';
 
 export interface Resource<T extends KubeObject> {
@@ -31,13 +32,18 @@ export const CONFIG_MAPS = v1<ConfigMap>('', 'ConfigMap');
 export const EVENTS = v1<Event>('', 'Event');
 export const NAMESPACES = v1<Namespace>('', 'Namespace');
 export const NODES = v1<Node>('', 'Node');
+export const PODS = v1<Pod>('', 'Pod');
 export const SECRETS = v1<Secret>('', 'Secret');
 export const DAEMON_SETS = v1<DaemonSet>('apps', 'DaemonSet');
 export const DEPLOYMENTS = v1<Deployment>('apps', 'Deployment');
 export const LEASES = v1<Lease>('coordination.k8s.io', 'Lease');
 export const ACCESS_REVIEWS = v1<SubjectAccessReview>('authorization.k8s.io', 'SubjectAccessReview');
 export const CRDS = v1<CustomResourceDefinition>('apiextensions.k8s.io', 'CustomResourceDefinition');
-export const VALIDATING_WEBHOOKS = v1<ValidatingWebhookConfiguration>(
+export const MUTATING_WEBHOOKS = v1<WebhookConfiguration>(
+  'admissionregistration.k8s.io',
+  'MutatingWebhookConfiguration',
+);
+export const VALIDATING_WEBHOOKS = v1<WebhookConfiguration>(
   'admissionregistration.k8s.io',
   'ValidatingWebhookConfiguration',
 );

@@ -6,13 +6,14 @@ import type {
   V1Deployment,
   V1Lease,
   V1ListMeta,
+  V1MutatingWebhookConfiguration,
   V1Namespace,
   V1Node,
   V1ObjectMeta,
+  V1Pod,
   V1PolicyRule,
   V1Secret,
   V1SubjectAccessReview,
-  V1ValidatingWebhookConfiguration,
 } from '@kubernetes/client-node';
 
 import type { Raw } from '../api/raw.ts';
@@ -42,7 +43,9 @@ export type Deployment = Raw<V1Deployment>;
 export type Event = Raw<CoreV1Event>;
 export type Lease = Raw<V1Lease>;
 export type Namespace = Raw<V1Namespace>;
+export type Pod = Raw<V1Pod>;
 export type PolicyRule = Raw<V1PolicyRule>;
 export type SubjectAccessReview = Raw<V1SubjectAccessReview>;
 export type Secret = Raw<V1Secret>;
-export type ValidatingWebhookConfiguration = Raw<V1ValidatingWebhookConfiguration>;
+/** A validating one has the same fields, less `reinvocationPolicy`. */
+export type WebhookConfiguration = Raw<V1MutatingWebhookConfiguration>;

@@ -9,13 +9,12 @@ import {
   DEPLOYMENTS,
   EVENTS,
   LEASES,
+  MUTATING_WEBHOOKS,
   NODES,
   SECRETS,
   VALIDATING_WEBHOOKS,
 } from '../kube/resources.ts';
-import { allow, type Module, READ } from './module.ts';
-
-const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' } as const;
+import { AGE, allow, type Module, READ } from './module.ts';
 
 /** What Berth needs whichever modules are on. It cannot be switched off, adopted or released. */
 export const core: Module = {
@@ -47,6 +46,7 @@ export const core: Module = {
       allow(READ, NODE_INVENTORIES),
       allow(READ, NODES),
       allow([...READ, 'update'], VALIDATING_WEBHOOKS, { names: [WEBHOOK_CONFIGURATION] }),
+      allow([...READ, 'update'], MUTATING_WEBHOOKS, { names: [WEBHOOK_CONFIGURATION] }),
       allow(['create'], EVENTS),
       // To see whether a tool that a module replaces is running.
       allow(['list', 'watch'], DEPLOYMENTS),

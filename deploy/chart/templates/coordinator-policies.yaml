@@ -1,5 +1,6 @@
 {{- if not .Values.standalone -}}
 {{- $account := printf "system:serviceaccount:%s:berth-coordinator" .Release.Namespace -}}
+{{- $generated := .Files.Get "generated.yaml" | fromYaml -}}
 # Whoever may write a webhook could otherwise read or block every write in the cluster.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -13,13 +14,17 @@ spec:
       - apiGroups: [admissionregistration.k8s.io]
         apiVersions: [v1]
         operations: [UPDATE]
-        resources: [validatingwebhookconfigurations]
+        resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
   matchConditions:
     - name: by-the-coordinator
       expression: request.userInfo.username == '{{ $account }}'
   variables:
     - name: kinds
-      expression: |- {{- (.Files.Get "generated.yaml" | fromYaml).validatedKinds | toPrettyJson | nindent 8 }}
+      expression: |- {{- $generated.validatedKinds | toPrettyJson | nindent 8 }}
+    - name: podConditions
+      expression: |- {{- $generated.podConditions | toPrettyJson | nindent 8 }}
+    - name: mutating
+      expression: request.resource.resource == 'mutatingwebhookconfigurations'
   validations:
     - expression: |-
         object.?webhooks.orValue([]).all(webhook, has(webhook.clientConfig.service) &&
@@ -28,9 +33,27 @@ spec:
       message: the coordinator's webhooks may call only its own Service
       reason: Forbidden
     - expression: |-
-        object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
+        variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
           rule.apiGroups.all(group, rule.resources.all(resource, resource + '.' + group in variables.kinds))))
       message: the coordinator's webhooks may select only Berth's kinds
+      reason: Forbidden
+    - expression: |-
+        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
+          rule.apiGroups == [''] && rule.resources == ['pods'] && rule.operations == ['CREATE']))
+      message: the coordinator's webhooks may change only new pods
+      reason: Forbidden
+    - expression: |-
+        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.name in variables.podConditions &&
+          webhook.?matchConditions.orValue([]).exists(condition,
+            condition.expression == variables.podConditions[webhook.name]))
+      message: the coordinator's webhooks may change only pods that concern Berth
+      reason: Forbidden
+    - expression: |-
+        !variables.mutating || object.?webhooks.orValue([]).all(webhook,
+          webhook.?namespaceSelector.?matchExpressions.orValue([]).exists(term,
+            term.key == 'kubernetes.io/metadata.name' && term.operator == 'NotIn' &&
+            'kube-system' in term.values && '{{ .Release.Namespace }}' in term.values))
+      message: the coordinator's webhooks may change no pod in kube-system or its own namespace
       reason: Forbidden
 ---
 {{ include "berth.policyBinding" "berth-coordinator-webhooks" }}

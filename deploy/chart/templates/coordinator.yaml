@@ -12,13 +12,15 @@ metadata:
   labels: {{- include "berth.labels" . | nindent 4 }}
 data:
   settings.json: | {{- toPrettyJson $settings | nindent 4 }}
+{{- range list "Validating" "Mutating" }}
 ---
 # The coordinator writes the webhooks of active modules here. With no such field, an upgrade leaves them alone.
 apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingWebhookConfiguration
+kind: {{ . }}WebhookConfiguration
 metadata:
   name: berth
-  labels: {{- include "berth.labels" . | nindent 4 }}
+  labels: {{- include "berth.labels" $ | nindent 4 }}
+{{- end }}
 ---
 apiVersion: v1
 kind: Service

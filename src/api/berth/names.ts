@@ -5,7 +5,7 @@ export const DEFAULT_NAMESPACE = 'berth-system';
 /** Made by the install, in Berth's namespace. */
 export const SETTINGS = { configMap: 'berth-settings', key: 'settings.json' };
 export const WEBHOOK_SERVICE = { name: 'berth-coordinator', port: 443 };
-/** The install makes this ValidatingWebhookConfiguration empty, and the coordinator fills it. */
+/** The install makes an empty validating and an empty mutating one of this name, and the coordinator fills them. */
 export const WEBHOOK_CONFIGURATION = 'berth';
 
 /** Made by the coordinator, in Berth's namespace. */

@@ -1,13 +1,11 @@
 import { CERTIFICATE_SECRET, WEBHOOK_CONFIGURATION } from '../../api/berth/names.ts';
 import { digestOf } from '../../api/digest.ts';
 import { unchangedSince } from '../../kube/objects.ts';
-import { SECRETS, VALIDATING_WEBHOOKS } from '../../kube/resources.ts';
-import { MODULES } from '../../modules/index.ts';
-import { webhookName, webhooksOf } from '../../modules/manifests.ts';
-import type { Module } from '../../modules/module.ts';
+import { MUTATING_WEBHOOKS, SECRETS, VALIDATING_WEBHOOKS } from '../../kube/resources.ts';
 import type { Runner } from '../runner.ts';
 import { serviceHost } from './certificate.ts';
 import { caBundle, type Keyring, readKeyring, rotate, secretData } from './keyring.ts';
+import { type IsActive, mutatingWebhooks, validatingWebhooks } from './wanted.ts';
 
 // How long each API server gets to take in a new bundle.
 const TRUST_SETTLE_MS = 5000;
@@ -15,20 +13,24 @@ const EXPIRY_CHECK_MS = 60_000;
 
 /**
  * Keeps the certificate fresh, and the webhooks of active modules registered with it. Returns what to call when
- * `isActive` has a new answer; while it has none for a module, that module's webhook stays as it is.
+ * `isActive` has a new answer.
  */
-export function registerWebhooks(
-  runner: Runner,
-  namespace: string,
-  isActive: (module: Module) => boolean | undefined,
-): () => void {
+export function registerWebhooks(runner: Runner, namespace: string, isActive: IsActive): () => void {
   const { client } = runner;
   const secrets = runner.watchOne(SECRETS, CERTIFICATE_SECRET, namespace);
-  const configurations = runner.watchOne(VALIDATING_WEBHOOKS, WEBHOOK_CONFIGURATION);
-  let trusted: { bundle: string; since: number } | undefined;
+  const configurations = [
+    { resource: VALIDATING_WEBHOOKS, wanted: validatingWebhooks },
+    { resource: MUTATING_WEBHOOKS, wanted: mutatingWebhooks },
+  ].map((each) => ({ ...each, cache: runner.watchOne(each.resource, WEBHOOK_CONFIGURATION) }));
+  const trusted = new Map<string, { bundle: string; since: number }>();
 
   const trustedForMs = (keyring: Keyring): number =>
-    trusted?.bundle === caBundle(keyring) ? performance.now() - trusted.since : 0;
+    Math.min(
+      ...configurations.map(({ resource }) => {
+        const trust = trusted.get(resource.kind);
+        return trust?.bundle === caBundle(keyring) ? performance.now() - trust.since : 0;
+      }),
+    );
 
   const enqueueCertificate = runner.control('certificate', async (name, log) => {
     const secret = secrets.get(name);
@@ -56,34 +58,30 @@ export function registerWebhooks(
     );
   });
 
-  const enqueueConfiguration = runner.control('webhooks', async (name, log) => {
-    const stored = configurations.get(name);
-    if (!stored) throw new Error(`there is no ValidatingWebhookConfiguration ${name}; the install makes it`);
+  const enqueueConfiguration = runner.control('webhooks', async (kind, log) => {
+    const configuration = configurations.find(({ resource }) => resource.kind === kind);
+    if (!configuration) return;
+    const stored = configuration.cache.get(WEBHOOK_CONFIGURATION);
+    if (!stored) throw new Error(`there is no ${kind} ${WEBHOOK_CONFIGURATION}; the install makes it`);
     const keyring = readKeyring(secrets.get(CERTIFICATE_SECRET));
     if (!keyring.current.cert) return;
 
     const bundle = caBundle(keyring);
     const { webhooks: before = [] } = stored;
-    const webhooks = MODULES.flatMap((module) => {
-      const registered = before.find((webhook) => webhook.name === webhookName(module));
-      if (!(isActive(module) ?? registered)) return [];
-      // Some managed control planes add an exclusion to every selector, and would put it back at once.
-      const namespaceSelector = registered?.namespaceSelector ?? {};
-      return webhooksOf(module, namespace, bundle).map((webhook) => ({ ...webhook, namespaceSelector }));
-    });
+    const webhooks = configuration.wanted(before, isActive, { namespace, caBundle: bundle });
     if (digestOf(webhooks) !== digestOf(before)) {
-      await client.replace(VALIDATING_WEBHOOKS, { ...stored, webhooks });
+      await client.replace(configuration.resource, { ...stored, webhooks });
       log.info({ webhooks: webhooks.map((webhook) => webhook.name) }, 'registered webhooks');
     }
-    if (trusted?.bundle !== bundle) trusted = { bundle, since: performance.now() };
+    if (trusted.get(kind)?.bundle !== bundle) trusted.set(kind, { bundle, since: performance.now() });
   });
 
   const review = (): void => {
     enqueueCertificate(CERTIFICATE_SECRET);
-    enqueueConfiguration(WEBHOOK_CONFIGURATION);
+    for (const { resource } of configurations) enqueueConfiguration(resource.kind);
   };
   secrets.onChange(review);
-  configurations.onChange(review);
+  for (const { cache } of configurations) cache.onChange(review);
   review();
   return review;
 }

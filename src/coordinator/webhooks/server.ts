@@ -12,10 +12,15 @@ import type { Runner } from '../runner.ts';
 import { type KeyPair, serviceHost, validity } from './certificate.ts';
 import { readKeyring } from './keyring.ts';
 
+export interface ThreadOptions {
+  listen: ListenAddress;
+  kubeconfig?: string;
+}
 export type ToThread = { serve: KeyPair; until: number } | { settings: Settings } | { drain: true };
 export type FromThread =
   | { listening: AddressInfo }
   | { servingUntil: number }
+  | { failed: { path?: string; reason: string } }
   | { reviewed: { module: string; allowed: boolean; seconds: number } };
 
 // The thread lies beside this code, both as source and in the bundle.
@@ -33,9 +38,9 @@ export class WebhookServer {
   /** Rejects if the server cannot start or its thread fails. */
   readonly failure: Promise<unknown>;
 
-  constructor(runner: Runner, namespace: string, listen: ListenAddress) {
+  constructor(runner: Runner, namespace: string, options: ThreadOptions) {
     this.#runner = runner;
-    this.#thread = new Worker(THREAD, { workerData: listen }).on('message', (message: FromThread) =>
+    this.#thread = new Worker(THREAD, { workerData: options }).on('message', (message: FromThread) =>
       this.#hear(message),
     );
     this.failure = once(this.#thread, 'exit');
@@ -81,6 +86,8 @@ export class WebhookServer {
     } else if ('servingUntil' in message) {
       this.#servingUntil = message.servingUntil;
       metrics.certificateExpiry.set(message.servingUntil / 1000);
+    } else if ('failed' in message) {
+      log.warn(message.failed, 'cannot answer a review');
     } else {
       const { module, allowed, seconds } = message.reviewed;
       metrics.reviewSeconds.observe({ module, result: allowed ? 'allowed' : 'refused' }, seconds);

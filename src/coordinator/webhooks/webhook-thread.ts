@@ -5,14 +5,25 @@ import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { settings as settingsSchema } from '../../api/berth/settings.ts';
-import type { ListenAddress } from '../../process/probes.ts';
-import { review, VALIDATORS } from './review.ts';
-import type { FromThread, ToThread } from './server.ts';
+import { KubeClient } from '../../kube/client.ts';
+import { loadKubeConfig } from '../../kube/config.ts';
+import { messageOf } from '../../kube/errors.ts';
+import { WEBHOOK_TIMEOUT_SECONDS } from '../../modules/manifests.ts';
+import { mutate } from './mutation.ts';
+import { MUTATORS } from './mutators.ts';
+import { review, type Reviewed, VALIDATORS } from './review.ts';
+import type { FromThread, ThreadOptions, ToThread } from './server.ts';
 
 // An update carries the object twice, and the API server takes none above 3 MiB.
 const MAX_BODY_BYTES = 7 * 2 ** 20;
 // Longer than the API server keeps an idle connection, so that no call meets one that is closing.
 const KEEP_ALIVE_MS = 120_000;
+
+const { listen, kubeconfig } = workerData as ThreadOptions;
+const config = loadKubeConfig(kubeconfig);
+if (!config) throw new Error('there is no kubeconfig');
+// Mutators read from the API server itself: a cache could miss an object applied along with the pod.
+const client = new KubeClient(config);
 
 const parent = parentPort as MessagePort;
 const tell = (message: FromThread): void => parent.postMessage(message);
@@ -23,14 +34,33 @@ const server = createServer(
   { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: 30_000 },
   (request, response) => {
     if (draining) response.setHeader('connection', 'close');
-    answer(request, response).catch((error: Error) => response.writeHead(400).end(`${error.message}\n`));
+    answer(request, response).catch((error: unknown) => {
+      tell({ failed: { path: request.url, reason: messageOf(error) } });
+      response.writeHead(400).end(`${messageOf(error)}\n`);
+    });
   },
 );
 
+function reviewerFor(
+  action: string,
+  name: string,
+): ((body: string) => Reviewed | Promise<Reviewed>) | undefined {
+  if (action === 'validate') {
+    const validate = VALIDATORS.get(name);
+    return validate && ((body) => review(body, validate, settings));
+  }
+  const mutator = MUTATORS.get(name);
+  return (
+    mutator &&
+    ((body) => mutate(body, mutator, { client, signal: AbortSignal.timeout(WEBHOOK_TIMEOUT_SECONDS * 1000) }))
+  );
+}
+
 async function answer(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-  const module = /^\/validate\/(\w+)/.exec(request.url ?? '')?.[1] ?? '';
-  const validate = VALIDATORS.get(module);
-  if (!validate || request.method !== 'POST') return response.writeHead(404).end();
+  const [, action = '', module = '', mutator] =
+    /^\/(validate|mutate)\/(\w+)(?:\/(\w+))?/.exec(request.url ?? '') ?? [];
+  const reviewer = reviewerFor(action, mutator ?? module);
+  if (!reviewer || request.method !== 'POST') return response.writeHead(404).end();
   if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
     return response
       .writeHead(413, { connection: 'close' })
@@ -38,7 +68,7 @@ async function answer(request: IncomingMessage, response: ServerResponse): Promi
   }
   const body = await text(request);
   const startedAt = performance.now();
-  const { allowed, answer: reply } = review(body, validate, settings);
+  const { allowed, answer: reply } = await reviewer(body);
   response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
   return tell({ reviewed: { module, allowed, seconds: (performance.now() - startedAt) / 1000 } });
 }
@@ -51,4 +81,4 @@ parent.on('message', (message: ToThread) => {
     tell({ servingUntil: message.until });
   }
 });
-server.listen(workerData as ListenAddress, () => tell({ listening: server.address() as AddressInfo }));
+server.listen(listen, () => tell({ listening: server.address() as AddressInfo }));

@@ -30,7 +30,7 @@ describe("Berth's service accounts", () => {
         const words = [...apiGroups, ...resources, ...verbs].join(' ');
         assert.doesNotMatch(
           words,
-          /\*|proxy|pods\/|token|rbac|admissionpolic|mutating|impersonate|escalate|bind/,
+          /\*|proxy|pods\/|token|rbac|admissionpolic|impersonate|escalate|bind/,
         );
         if (/pods|deployments|daemonsets|namespaces/.test(words)) {
           assert.ok(

@@ -1,0 +1,4 @@
+import type { PodMutator } from './mutation.ts';
+
+/** By the names under which modules declare them. */
+export const MUTATORS: ReadonlyMap<string, PodMutator> = new Map<string, PodMutator>([]);
