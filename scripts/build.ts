@@ -63,6 +63,7 @@ await bundle({ berth: 'src/main.ts' }, [setCommandsApart]);
 await bundle(
   {
     ...commands,
+    'fpga-child': 'src/hardware/devices/intel/fpga/fpga-child.ts',
     'hlml-child': 'src/hardware/devices/gaudi/hlml-child.ts',
     'nvml-child': 'src/hardware/devices/nvidia/nvml-child.ts',
     'webhook-thread': 'src/coordinator/webhooks/webhook-thread.ts',

@@ -4,7 +4,7 @@ import { amdGpus } from './amd/index.ts';
 import { awsNeurons } from './aws-neuron.ts';
 import type { FamilyFactory } from './device.ts';
 import { intelGaudis } from './gaudi/index.ts';
-import { intelFpgas } from './intel-fpga.ts';
+import { intelFpgas } from './intel/fpga/index.ts';
 import { intelGpus } from './intel-gpu.ts';
 import { intelNpus } from './intel-npu.ts';
 import { nvidiaGpus } from './nvidia/index.ts';
