@@ -66,8 +66,8 @@ export interface Device extends Hardware {
   fault?: string;
 
   /**
-   * The hardware that its holder gets, as a path: `0000:3b:00.0/gi1` is a part of `0000:3b:00.0`. Two devices
-   * whose places overlap are never out at once. Null if holding it takes nothing from anyone; see `placeOf`.
+   * The hardware that its holder gets, as a path: `0000:3b:00.0/gi1` is a part of `0000:3b:00.0`. Spaces part
+   * several. Two devices whose places overlap are never out at once. Null if holding it takes nothing from anyone.
    */
   place?: string | null;
   /** The IDs under which other modes serve hardware that overlaps it, such as the GPU of a MIG instance. */

@@ -4,6 +4,7 @@ import { amdGpus } from './amd/index.ts';
 import { awsNeurons } from './aws-neuron.ts';
 import type { FamilyFactory } from './device.ts';
 import { intelGaudis } from './gaudi/index.ts';
+import { hostDevices } from './host-devices.ts';
 import { intelFpgas } from './intel/fpga/index.ts';
 import { intelGpus } from './intel-gpu.ts';
 import { intelNpus } from './intel-npu.ts';
@@ -19,4 +20,5 @@ export const FAMILIES: readonly FamilyFactory[] = [
   awsNeurons,
   amdAlveos,
   amdXdnas,
+  hostDevices,
 ];
