@@ -3,12 +3,15 @@ import type {
   CustomResourceDefinition,
   DaemonSet,
   Deployment,
+  DeviceClass,
   Event,
   KubeObject,
   Lease,
   Namespace,
   Node,
   Pod,
+  ResourceClaim,
+  ResourceSlice,
   Secret,
   SubjectAccessReview,
   WebhookConfiguration,
@@ -37,6 +40,12 @@ export const SECRETS = v1<Secret>('', 'Secret');
 export const DAEMON_SETS = v1<DaemonSet>('apps', 'DaemonSet');
 export const DEPLOYMENTS = v1<Deployment>('apps', 'Deployment');
 export const LEASES = v1<Lease>('coordination.k8s.io', 'Lease');
+export const DEVICE_CLASSES = {
+  ...v1<DeviceClass>('resource.k8s.io', 'DeviceClass'),
+  plural: 'deviceclasses',
+};
+export const RESOURCE_CLAIMS = v1<ResourceClaim>('resource.k8s.io', 'ResourceClaim');
+export const RESOURCE_SLICES = v1<ResourceSlice>('resource.k8s.io', 'ResourceSlice');
 export const ACCESS_REVIEWS = v1<SubjectAccessReview>('authorization.k8s.io', 'SubjectAccessReview');
 export const CRDS = v1<CustomResourceDefinition>('apiextensions.k8s.io', 'CustomResourceDefinition');
 export const MUTATING_WEBHOOKS = v1<WebhookConfiguration>(

@@ -1,9 +1,11 @@
 import type {
   CoreV1Event,
+  ResourceV1ResourceClaim,
   V1ConfigMap,
   V1CustomResourceDefinition,
   V1DaemonSet,
   V1Deployment,
+  V1DeviceClass,
   V1Lease,
   V1ListMeta,
   V1MutatingWebhookConfiguration,
@@ -12,6 +14,7 @@ import type {
   V1ObjectMeta,
   V1Pod,
   V1PolicyRule,
+  V1ResourceSlice,
   V1Secret,
   V1SubjectAccessReview,
 } from '@kubernetes/client-node';
@@ -40,11 +43,14 @@ export type ConfigMap = Raw<V1ConfigMap>;
 export type CustomResourceDefinition = Raw<V1CustomResourceDefinition>;
 export type DaemonSet = Raw<V1DaemonSet>;
 export type Deployment = Raw<V1Deployment>;
+export type DeviceClass = Raw<V1DeviceClass>;
 export type Event = Raw<CoreV1Event>;
 export type Lease = Raw<V1Lease>;
 export type Namespace = Raw<V1Namespace>;
 export type Pod = Raw<V1Pod>;
 export type PolicyRule = Raw<V1PolicyRule>;
+export type ResourceClaim = Raw<ResourceV1ResourceClaim>;
+export type ResourceSlice = Raw<V1ResourceSlice>;
 export type SubjectAccessReview = Raw<V1SubjectAccessReview>;
 export type Secret = Raw<V1Secret>;
 /** A validating one has the same fields, less `reinvocationPolicy`. */

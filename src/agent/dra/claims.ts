@@ -1,0 +1,150 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { Host } from '../../hardware/host.ts';
+import { Alarm } from '../../kube/alarm.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { messageOf, unlessNotFound } from '../../kube/errors.ts';
+import { RESOURCE_CLAIMS } from '../../kube/resources.ts';
+import type { ResourceClaim } from '../../kube/types.ts';
+import type { Offer } from '../offers/offer.ts';
+import { devicesFor, isLive } from './allocation.ts';
+import { type Found, type PreparedDevice, removeSpec, writeSpec } from './cdi.ts';
+import { type Claim, type ClaimName, type Entry, isUid, type Ledger } from './ledger.ts';
+
+// Together these stay within the 45 s that the kubelet waits.
+const FIRST_LOOK_MS = 25_000;
+const READ_MS = 15_000;
+const AUDIT_MS = 600_000;
+
+export interface ClaimsDeps {
+  host: Host;
+  client: KubeClient | undefined;
+  nodeName: string;
+  log: Logger;
+  ledger: Ledger;
+  /** How long a claim that has vanished is left for the kubelet to end its pods and unprepare. */
+  graceMs: number;
+}
+
+/** Prepares and unprepares claims, and keeps what was prepared true to the node and the cluster. */
+export class Claims {
+  readonly #deps: ClaimsDeps;
+  readonly #signal: AbortSignal;
+  readonly #audit: Alarm;
+  readonly #firstLook = new AbortController();
+  /** By UID. */
+  readonly #missedSince = new Map<string, number>();
+  #stock: { offers: readonly Offer[]; found: Found } | undefined;
+
+  constructor(deps: ClaimsDeps, signal: AbortSignal) {
+    this.#deps = deps;
+    this.#signal = signal;
+    this.#audit = new Alarm(signal);
+  }
+
+  update(offers: readonly Offer[], found: Found): void {
+    this.#stock = { offers, found };
+    this.#firstLook.abort();
+  }
+
+  async prepare(claim: ClaimName): Promise<PreparedDevice[]> {
+    const { host, nodeName, ledger } = this.#deps;
+    requireUid(claim);
+    if (!ledger.claims.some(({ uid }) => uid === claim.uid)) this.#record({ ...claim, devices: [] });
+    // After a refusal, the kubelet can take over a minute to ask again.
+    await sleep(FIRST_LOOK_MS, undefined, { signal: this.#firstLook.signal, ref: false }).catch(() => {});
+    const stored = await this.#read(claim);
+    if (!this.#stock) throw new Error('the agent has no policy yet, or is still looking for devices');
+
+    const { offers, found } = this.#stock;
+    try {
+      const devices = devicesFor(claim.uid, stored, { pool: nodeName, offers, claims: ledger.claims });
+      this.#record({ ...claim, devices });
+      this.#missedSince.delete(claim.uid);
+      return writeSpec(host, { ...claim, devices }, found);
+    } catch (error) {
+      // What stands in the way may be a claim that has vanished.
+      this.#audit.ring();
+      throw error;
+    }
+  }
+
+  unprepare(claim: ClaimName): void {
+    const { host, ledger } = this.#deps;
+    requireUid(claim);
+    removeSpec(host, claim.uid);
+    ledger.save({ claims: ledger.claims.filter(({ uid }) => uid !== claim.uid) });
+    this.#missedSince.delete(claim.uid);
+  }
+
+  /** A reboot empties the folder of CDI specs, and can renumber the cards. Returns what it could not put right. */
+  restore(): string[] {
+    const { host, ledger } = this.#deps;
+    const found = this.#stock?.found;
+    if (!found) return [];
+    const problems = [];
+    for (const claim of ledger.claims.filter(({ devices }) => devices.length > 0)) {
+      try {
+        writeSpec(host, claim, found);
+      } catch (error) {
+        problems.push(`cannot write the CDI spec of ${describeClaim(claim)}: ${messageOf(error)}`);
+      }
+    }
+    return problems;
+  }
+
+  /** The kubelet unprepares claims whose pods have gone, but not if it has lost its checkpoint. */
+  async run(): Promise<void> {
+    const { ledger, log, graceMs } = this.#deps;
+    while (!this.#signal.aborted) {
+      let again = false;
+      try {
+        for (const claim of ledger.claims) await this.#forgetIfVanished(claim);
+      } catch (error) {
+        again = true;
+        if (!this.#signal.aborted) log.warn({ reason: messageOf(error) }, 'cannot check prepared claims');
+      }
+      await this.#audit.sleep(again || this.#missedSince.size > 0 ? graceMs : AUDIT_MS);
+    }
+  }
+
+  async #forgetIfVanished(claim: Claim): Promise<void> {
+    const { nodeName, ledger, log, graceMs } = this.#deps;
+    const stored = await this.#read(claim).catch(unlessNotFound);
+    const since = this.#missedSince.get(claim.uid) ?? performance.now();
+    // One that has left the ledger meanwhile was prepared anew or unprepared.
+    if (isLive(claim.uid, stored, nodeName) || !ledger.claims.includes(claim))
+      this.#missedSince.delete(claim.uid);
+    else if (performance.now() - since < graceMs) this.#missedSince.set(claim.uid, since);
+    else {
+      this.unprepare(claim);
+      log.warn({ claim: describeClaim(claim) }, 'freed the devices of a claim that has vanished');
+    }
+  }
+
+  async #read({ namespace, name }: ClaimName): Promise<ResourceClaim> {
+    const { client } = this.#deps;
+    if (!client) throw new Error('the agent has no kubeconfig with which to read claims');
+    return client.get(RESOURCE_CLAIMS, { namespace, name }, { signal: this.#signal, timeoutMs: READ_MS });
+  }
+
+  #record(claim: Claim): void {
+    const { claims } = this.#deps.ledger;
+    const index = claims.findIndex(({ uid }) => uid === claim.uid);
+    this.#deps.ledger.save({ claims: index < 0 ? [...claims, claim] : claims.with(index, claim) });
+  }
+}
+
+export function describeClaim({ namespace, name }: ClaimName): string {
+  return `ResourceClaim ${namespace}/${name}`;
+}
+
+/** A place can hold a card's number, so it is taken anew from the device. How it was to be shared stays. */
+export function relocated<T extends Entry>(entry: T, found: Found): T {
+  const listing = found.get(entry.hardware);
+  return listing ? { ...entry, terms: { ...entry.terms, place: listing.place } } : entry;
+}
+
+function requireUid({ uid }: ClaimName): void {
+  if (!isUid(uid)) throw new Error(`${JSON.stringify(uid)} is not a UID`);
+}

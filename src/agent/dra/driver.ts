@@ -1,0 +1,189 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import { DRA_DRIVER } from '../../api/berth/names.ts';
+import type { Host } from '../../hardware/host.ts';
+import { Alarm } from '../../kube/alarm.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import { messageOf } from '../../kube/errors.ts';
+import type { Node } from '../../kube/types.ts';
+import { type Holding, isAvailable, type Listing, type Offer } from '../offers/offer.ts';
+import type { Found } from './cdi.ts';
+import { Claims, describeClaim, relocated } from './claims.ts';
+import { type Entry, hardwareOf, Ledger } from './ledger.ts';
+import { SlicePublisher } from './publisher.ts';
+import { DRA_SOCKET, DriverSocket } from './socket.ts';
+
+const IDLE_MS = 600_000;
+const TIMING = { pollMs: 10_000, graceMs: 120_000 };
+
+export interface DraDeps {
+  host: Host;
+  client: KubeClient | undefined;
+  nodeName: string;
+  log: Logger;
+  /** Called as soon as `holdings` or `problems` change, which may be from within `update`. */
+  onChange: () => void;
+  timing?: typeof TIMING;
+}
+
+/** Offers devices through DRA. It does nothing while there is neither an offer nor a record of one. */
+export class DraDriver {
+  readonly #deps: DraDeps;
+  readonly #signal: AbortSignal;
+  readonly #timing: typeof TIMING;
+  readonly #alarm: Alarm;
+  readonly #ledger: Ledger;
+  readonly #claims: Claims;
+  readonly #publisher: SlicePublisher | undefined;
+  #offers: readonly Offer[] | undefined;
+  #found: Found = new Map();
+  #node: Node | undefined;
+  #socket: DriverSocket | undefined;
+  #socketFailure: string | undefined;
+  #unneededSince: number | undefined;
+  #recordProblems: readonly string[] = [];
+  #state: { holdings: readonly Holding[]; problems: readonly string[] };
+
+  constructor(deps: DraDeps, signal: AbortSignal) {
+    const { host, client, timing = TIMING } = deps;
+    this.#deps = deps;
+    this.#signal = signal;
+    this.#timing = timing;
+    this.#alarm = new Alarm(signal);
+    const ledger = (this.#ledger = new Ledger(host, this.#announce));
+    this.#claims = new Claims({ ...deps, ledger, graceMs: timing.graceMs }, signal);
+    this.#publisher =
+      client && new SlicePublisher({ ...deps, client, ledger, onFailureChange: this.#announce }, signal);
+    this.#state = { holdings: this.#findHoldings(), problems: this.#findProblems() };
+  }
+
+  /** Each prepared claim's devices, and those that are off offer but that a slice may still list. */
+  get holdings(): readonly Holding[] {
+    return this.#state.holdings;
+  }
+
+  get problems(): readonly string[] {
+    return this.#state.problems;
+  }
+
+  /**
+   * `offers` are those through DRA, or undefined while that is not known. `listings` are all of the node's devices,
+   * however they are served: a claim needs its devices after a reboot even if their policy has gone.
+   */
+  update(
+    offers: readonly Offer[] | undefined,
+    node: Node | undefined,
+    listings: readonly Listing[] = offers?.map(({ listing }) => listing) ?? [],
+  ): void {
+    if (!offers) return;
+    this.#offers = offers;
+    this.#node = node;
+    const relevant = this.#isNeeded || this.#ledger.listed.length > 0 ? listings : [];
+    this.#found = new Map(relevant.map((listing) => [hardwareOf(listing), listing]));
+    this.#claims.update(offers, this.#found);
+    this.#publish();
+    if (this.#isNeeded || this.#socket) this.#alarm.ring();
+    this.#announce();
+  }
+
+  async run(): Promise<void> {
+    await Promise.all([this.#serve(), this.#claims.run(), this.#publisher?.run()]);
+  }
+
+  /** A pod cannot end until the kubelet has had its claims unprepared. */
+  get #isNeeded(): boolean {
+    const { claims, damage } = this.#ledger;
+    return Boolean(this.#offers?.length || claims.length || damage);
+  }
+
+  /** What the slices should list. Pods would be stuck with a device that cannot be prepared. */
+  get #published(): readonly Offer[] {
+    if (this.#ledger.damage || this.#socketFailure) return [];
+    return this.#offers?.filter(isAvailable) ?? [];
+  }
+
+  #publish(): void {
+    if (this.#offers && this.#node) this.#publisher?.update(this.#node, this.#published);
+  }
+
+  async #serve(): Promise<void> {
+    while (!this.#signal.aborted) {
+      this.#recordProblems = [...this.#saveRelocations(), ...this.#claims.restore()];
+      await this.#tendSocket();
+      this.#announce();
+      await this.#alarm.sleep(this.#isNeeded || this.#socket ? this.#timing.pollMs : IDLE_MS);
+    }
+    this.#socket?.close();
+  }
+
+  #saveRelocations(): string[] {
+    const { claims } = this.#ledger;
+    try {
+      const moved = claims.map((claim) => ({
+        ...claim,
+        devices: claim.devices.map((device) => relocated(device, this.#found)),
+      }));
+      this.#ledger.save({ claims: moved });
+      return [];
+    } catch (error) {
+      return [`cannot save prepared claims: ${messageOf(error)}`];
+    }
+  }
+
+  async #tendSocket(): Promise<void> {
+    const failedBefore = this.#socketFailure;
+    this.#unneededSince = this.#isNeeded ? undefined : (this.#unneededSince ?? performance.now());
+    // The answer to the last call has to get out first.
+    const isSpent = performance.now() - (this.#unneededSince ?? Infinity) >= this.#timing.pollMs;
+    try {
+      if (isSpent || !this.#socket?.isInPlace) {
+        this.#socket?.close();
+        this.#socket = undefined;
+      }
+      if (this.#isNeeded)
+        this.#socket ??= await DriverSocket.open({
+          ...this.#deps,
+          claims: this.#claims,
+          onVerdict: this.#announce,
+        });
+      this.#socketFailure = undefined;
+    } catch (error) {
+      this.#socketFailure = `cannot listen on ${DRA_SOCKET}: ${messageOf(error)}`;
+    }
+    if (this.#socketFailure !== failedBefore) this.#publish();
+  }
+
+  #findHoldings(): Holding[] {
+    const holdingOf = (entry: Entry): Holding => ({
+      resource: DRA_DRIVER,
+      id: entry.name,
+      terms: relocated(entry, this.#found).terms,
+    });
+    const published = new Set(this.#published.map(({ id }) => id));
+    return [
+      ...this.#ledger.claims.flatMap((claim) =>
+        claim.devices.map((device) => ({ ...holdingOf(device), holder: describeClaim(claim) })),
+      ),
+      ...this.#ledger.listed
+        .filter(({ name }) => !published.has(name))
+        .map((entry) => ({ ...holdingOf(entry), holder: 'a ResourceSlice that is yet to be updated' })),
+    ];
+  }
+
+  #findProblems(): string[] {
+    const failure = this.#publisher?.failure;
+    return [
+      this.#ledger.damage,
+      this.#socketFailure ?? this.#socket?.trouble,
+      failure && `cannot publish ResourceSlices: ${failure}`,
+      ...this.#recordProblems,
+    ].filter((problem) => typeof problem === 'string');
+  }
+
+  readonly #announce = (): void => {
+    const state = { holdings: this.#findHoldings(), problems: this.#findProblems() };
+    if (isDeepStrictEqual(state, this.#state)) return;
+    this.#state = state;
+    this.#deps.onChange();
+  };
+}
