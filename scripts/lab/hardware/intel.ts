@@ -19,6 +19,8 @@ export function intelGpu(tree: Tree, slot: Slot, index: number, driver: 'i915' |
   const identity = driver === 'i915' ? { device: '56c0', class: '0380' } : { device: 'e20b', class: '0300' };
   const pci = new PciFunction(tree, slot, { vendor: '8086', ...identity });
   const byPath = `/dev/dri/by-path/pci-${slot.address}`;
+  // Discrete cards have their firmware's interface as an auxiliary device. The chipset's is mei0.
+  const [auxiliary, mei] = [`${pci.directory}/${driver}.mei-gscfi.${index}`, `mei${index + 1}`];
   return unbindsWhenBroken({
     offers: { resource: `gpu.intel.com/${driver}`, ids: [`card${index}-0`] },
     pci,
@@ -31,12 +33,15 @@ export function intelGpu(tree: Tree, slot: Slot, index: number, driver: 'i915' |
       });
       tree.link(`${byPath}-card`, `/dev/dri/card${index}`);
       tree.link(`${byPath}-render`, `/dev/dri/renderD${128 + index}`);
+      tree.deviceNode(`/dev/${mei}`);
+      addClassDevice(tree, auxiliary, 'mei', mei);
       addDrm(tree, pci.directory, index);
     },
     unbind() {
       pci.unbind(driver);
       removeDrm(tree, pci.directory, index);
-      tree.remove(`${byPath}-card`, `${byPath}-render`);
+      removeClassDevice(tree, auxiliary, 'mei', mei);
+      tree.remove(`${byPath}-card`, `${byPath}-render`, `/dev/${mei}`);
     },
   });
 }

@@ -9,6 +9,7 @@ import { intelGpu, intelNpu } from './intel.ts';
 import { awsNeuron } from './neuron.ts';
 import { installNvml, loadNvidiaDriver, nvidiaGpu } from './nvidia.ts';
 import { serverSlot, type Simulated, type Slot } from './pci.ts';
+import { enableSgx } from './sgx.ts';
 import { Tree } from './tree.ts';
 import { amdXdna } from './xdna.ts';
 
@@ -67,6 +68,7 @@ const PROFILES: Record<string, Profile> = {
     hardware: (tree) => times(2, (index) => amdAlveo(tree, slotOnBus(0xd8 + index, index), 64 + index)),
   },
   xdna: { hardware: (tree) => [amdXdna(tree, { address: '0000:c5:00.1', numaNode: -1 }, 0)] },
+  sgx: { hardware: () => [], prepare: async (tree) => enableSgx(tree) },
   none: { hardware: () => [] },
 };
 

@@ -6,15 +6,19 @@ import type { FamilyFactory } from './device.ts';
 import { intelGaudis } from './gaudi/index.ts';
 import { hostDevices } from './host-devices.ts';
 import { intelFpgas } from './intel/fpga/index.ts';
-import { intelGpus } from './intel-gpu.ts';
-import { intelNpus } from './intel-npu.ts';
+import { INTEL_GPU_MONITORS } from './intel/gpu-monitoring.ts';
+import { intelGpus } from './intel/gpu.ts';
+import { intelNpus } from './intel/npu.ts';
+import { intelSgx } from './intel/sgx.ts';
 import { nvidiaGpus } from './nvidia/index.ts';
 
 export const FAMILIES: readonly FamilyFactory[] = [
   nvidiaGpus,
   amdGpus,
   intelGpus,
+  ...INTEL_GPU_MONITORS,
   intelNpus,
+  intelSgx,
   intelFpgas,
   intelGaudis,
   awsNeurons,

@@ -1,22 +1,35 @@
-import type { Host } from '../host.ts';
-import type { Device, Discovery, Family } from './device.ts';
-import { describePci, INTEL, type PciFunction, readPciFunction } from './pci.ts';
-import { cardByCard, type ReadCard, readNumber } from './sensors.ts';
+import type { IntelOrder } from '../../../api/berth/device-orders.ts';
+import type { Host } from '../../host.ts';
+import type { Device, Discovery, Family, FamilyOptions } from '../device.ts';
+import { describePci, INTEL, type PciFunction, readPciFunction } from '../pci.ts';
+import { cardByCard, type ReadCard, readNumber } from '../sensors.ts';
+import { claimedBy } from './claims.ts';
+import { optionsOf, replicated } from './sharing.ts';
 
 const ACCEL_CLASS = '/sys/class/accel';
 const DRIVER = 'intel_vpu';
-const DEVICE_IDS = new Set(['7e4c', '643e', 'ad1d', '7d1d', 'b03e', 'fd3e', 'd71d']);
+/** By PCI device ID, as the driver names them. Intel's plugin lists one more, which the driver does not. */
+const PLATFORMS = new Map([
+  ['7d1d', 'Meteor Lake'],
+  ['ad1d', 'Arrow Lake'],
+  ['643e', 'Lunar Lake'],
+  ['b03e', 'Panther Lake'],
+  ['fd3e', 'Wildcat Lake'],
+  ['d71d', 'Nova Lake'],
+  ['7e4c', undefined],
+]);
 // A mean over a longer time says little about now.
 const MAX_WINDOW_MS = 150_000;
 
-export function intelNpus(host: Host): Family {
+export function intelNpus(host: Host, options: FamilyOptions): Family {
   return {
     name: 'intel-npu',
     drivers: [DRIVER],
     catalogue: ACCEL_CLASS,
     labelPrefixes: [],
     claims: isNpu,
-    discover: () => discover(host),
+    ordersThatMatter: (orders) => optionsOf('Npu', orders),
+    discover: () => discover(host, options.orders().intel?.Npu),
     measure: cardByCard(npuReader(host)),
   };
 }
@@ -38,19 +51,22 @@ function npuReader(host: Host): ReadCard {
 
 // Gaudi and XDNA share the accel class. The driver's name covers NPUs that are newer than the list.
 function isNpu({ vendor, device = '', driver }: PciFunction): boolean {
-  return vendor === INTEL && (DEVICE_IDS.has(device) || driver === DRIVER);
+  return vendor === INTEL && (PLATFORMS.has(device) || driver === DRIVER);
 }
 
-async function discover(host: Host): Promise<Discovery> {
+async function discover(host: Host, wanting: readonly IntelOrder[] | undefined): Promise<Discovery> {
   const devices: Device[] = [];
   for (const name of host.list(ACCEL_CLASS, /^accel\d+$/)) {
     const pci = await readPciFunction(host, `${ACCEL_CLASS}/${name}/device`);
     if (!isNpu(pci)) continue;
     const nodes = [`/dev/accel/${name}`];
+    const platform = PLATFORMS.get(pci.device ?? '');
     devices.push({
       ...describePci(pci),
+      ...replicated(name, wanting?.[0]?.options.sharedDevNum),
+      ...claimedBy(wanting),
+      model: platform && `Intel ${platform} NPU`,
       resource: 'npu.intel.com/accel',
-      id: `${name}-0`,
       grant: { nodes },
       requiredPaths: nodes,
       pci,
