@@ -12,3 +12,9 @@ export function fits(pattern: string, text: string): boolean {
   }
   return text.slice(position).endsWith(last);
 }
+
+/** As `fits`, but no `*` crosses a `/`. If the path is a pattern too, whether all that fits it fits the other. */
+export function fitsPath(pattern: string, path: string): boolean {
+  const [wanted, parts] = [pattern.split('/'), path.split('/')];
+  return wanted.length === parts.length && wanted.every((part, index) => fits(part, parts[index] ?? ''));
+}

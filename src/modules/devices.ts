@@ -56,4 +56,5 @@ export const devices: Module = {
   },
   // An object may name any of them as its provisioningConfig.
   ownNamespaceRights: [allow(READ, CONFIG_MAPS)],
+  validatedKinds: [DEVICE_POLICIES],
 };

@@ -4,6 +4,25 @@ import { condition, labelSelector } from '../common.ts';
 /** Under /dev, with no blank and no empty, `.` or `..` part. Helm reads it too, so it has no lookahead. */
 export const DEVICE_PATH = /^\/dev(\/\.*[^./\s][^/\s]*)+$/;
 
+/** The coordinator holds none of the families' code. A test keeps this list equal to theirs. */
+export const FAMILY_NAMES: readonly string[] = [
+  'amd-alveo',
+  'amd-gpu',
+  'amd-xdna',
+  'aws-neuron',
+  'host',
+  'intel-dlb',
+  'intel-dsa',
+  'intel-fpga',
+  'intel-gaudi',
+  'intel-gpu',
+  'intel-iaa',
+  'intel-npu',
+  'intel-qat',
+  'intel-sgx',
+  'nvidia-gpu',
+];
+
 const patterns = z.array(z.string().min(1).max(253)).min(1).max(256);
 
 const deviceSelector = z

@@ -1,20 +1,25 @@
-import { DEVICE_POLICIES, INTEL_PLUGINS } from '../../api/kinds.ts';
+import { DEVICE_POLICIES, type DevicePolicy, type IntelPlugin, INTEL_PLUGINS } from '../../api/kinds.ts';
 import { nameOf, subjectOf } from '../../kube/objects.ts';
 import { CONFIG_MAPS } from '../../kube/resources.ts';
 import type { Activation } from '../activation.ts';
-import { compilePlugin, compilePolicy, type ConfigMaps } from './compile.ts';
+import { type Compilation, compilePlugin, compilePolicy, type ConfigMaps } from './compile.ts';
+import { Fleet } from './fleet.ts';
 import { Orders } from './orders.ts';
+import { keepStatuses, PLUGIN_STATUS, POLICY_STATUS } from './status.ts';
 
 export function startDevices(activation: Activation): string | undefined {
   const { runner, install, kinds, policies } = activation;
   const { allowedHostPaths } = install.settings.devices;
   const orders = new Orders(policies);
+  const fleet = new Fleet(runner);
 
   const devicePolicies = runner.watch(DEVICE_POLICIES);
-  orders.follow(devicePolicies, (object) => compilePolicy(object).order);
+  const compile = (object: DevicePolicy): Compilation => compilePolicy(object, allowedHostPaths);
+  orders.follow(devicePolicies, (object) => compile(object).order);
+  keepStatuses(runner, fleet, { kind: DEVICE_POLICIES, cache: devicePolicies, form: POLICY_STATUS, compile });
 
   const intel = [...INTEL_PLUGINS.values()].some((kind) => kinds.includes(kind));
-  if (intel) followIntelPlugins(activation, orders);
+  if (intel) followIntelPlugins(activation, orders, fleet);
 
   // This runs only once every cache is whole, so the index never goes out ahead of an exclusion.
   const declare = runner.control('device-orders', () => {
@@ -25,16 +30,25 @@ export function startDevices(activation: Activation): string | undefined {
   return undefined;
 }
 
-function followIntelPlugins({ runner, install: { namespace }, kinds }: Activation, orders: Orders): void {
+function followIntelPlugins(
+  { runner, install: { namespace }, kinds }: Activation,
+  orders: Orders,
+  fleet: Fleet,
+): void {
   const stored = runner.watch(CONFIG_MAPS, { namespace });
   const configMaps: ConfigMaps = { namespace, get: (name) => stored.get(name) };
   for (const [family, kind] of INTEL_PLUGINS) {
     if (!kinds.includes(kind)) continue;
-    const plugins = runner.watch(kind);
-    const recompile = orders.follow(plugins, (object) => compilePlugin(family, object, configMaps).order);
+    const cache = runner.watch(kind);
+    const compile = (object: IntelPlugin): Compilation => compilePlugin(family, object, configMaps);
+    const recompile = orders.follow(cache, (object) => compile(object).order);
+    const review = keepStatuses(runner, fleet, { kind, cache, form: PLUGIN_STATUS, compile });
     stored.onChange((change) => {
-      for (const plugin of plugins.list())
-        if (plugin.spec?.provisioningConfig === nameOf(subjectOf(change))) recompile(plugin);
+      for (const plugin of cache.list()) {
+        if (plugin.spec?.provisioningConfig !== nameOf(subjectOf(change))) continue;
+        recompile(plugin);
+        review(plugin);
+      }
     });
   }
 }

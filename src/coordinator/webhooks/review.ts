@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Settings } from '../../api/berth/settings.ts';
+import { validateDevicePolicy } from '../devices/validate.ts';
 import { validateFeatureObject } from '../features/validate.ts';
 import type { Operation } from './json-patch.ts';
 
@@ -16,7 +17,10 @@ export interface Reviewed {
 /** Judges an object that its CRD's schema has already passed. It has no side effect. */
 export type Validator = (kind: string, object: unknown, settings: Settings) => Findings;
 
-export const VALIDATORS: ReadonlyMap<string, Validator> = new Map([['features', validateFeatureObject]]);
+export const VALIDATORS: ReadonlyMap<string, Validator> = new Map([
+  ['devices', validateDevicePolicy],
+  ['features', validateFeatureObject],
+]);
 
 const MAX_LISTED = 10;
 
