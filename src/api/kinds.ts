@@ -6,6 +6,7 @@ import type { devicePolicy } from './berth/device-policy.ts';
 import type { nodeInventory } from './berth/node-inventory.ts';
 import type { nodePolicy } from './berth/node-policy.ts';
 import type { KindName } from './crd.ts';
+import type { acceleratorFunction, fpgaRegion } from './intel/fpga.ts';
 import type { IntelPluginSchema } from './intel/plugins.ts';
 import type { nodeFeatureDiscovery } from './nfd/discovery.ts';
 import type { nodeFeature } from './nfd/node-feature.ts';
@@ -22,6 +23,8 @@ export type Kind<T> = KindName & { readonly objectType?: T };
 
 export type DevicePolicy = Stored<typeof devicePolicy>;
 export type IntelPlugin = Stored<IntelPluginSchema>;
+export type AcceleratorFunction = Stored<typeof acceleratorFunction>;
+export type FpgaRegion = Stored<typeof fpgaRegion>;
 export type NodePolicy = Stored<typeof nodePolicy>;
 export type NodeInventory = Stored<typeof nodeInventory>;
 export type NodeFeature = Stored<typeof nodeFeature>;
@@ -31,6 +34,7 @@ export type NodeFeatureDiscovery = Stored<typeof nodeFeatureDiscovery>;
 export type NodeResourceTopology = Stored<typeof nodeResourceTopology>;
 
 const BERTH = { group: 'berth.dev', version: 'v1alpha1' };
+const FPGA = { group: 'fpga.intel.com', version: 'v2' };
 const NFD = { group: 'nfd.k8s-sigs.io', version: 'v1alpha1' };
 
 export const DEVICE_POLICIES: Kind<DevicePolicy> = {
@@ -56,6 +60,13 @@ export const INTEL_PLUGINS: ReadonlyMap<IntelKind, Kind<IntelPlugin>> = new Map(
     },
   ]),
 );
+
+export const ACCELERATOR_FUNCTIONS: Kind<AcceleratorFunction> = {
+  ...FPGA,
+  plural: 'acceleratorfunctions',
+  kind: 'AcceleratorFunction',
+};
+export const FPGA_REGIONS: Kind<FpgaRegion> = { ...FPGA, plural: 'fpgaregions', kind: 'FpgaRegion' };
 
 export const NODE_FEATURES: Kind<NodeFeature> = { ...NFD, plural: 'nodefeatures', kind: 'NodeFeature' };
 export const NODE_FEATURE_RULES: Kind<NodeFeatureRule> = {

@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { AFU_ID, INTERFACE_ID } from './fpga-names.ts';
+
+const interfaceId = z
+  .string()
+  .regex(INTERFACE_ID)
+  .describe("The ID of a region's interface, in hexadecimal.");
+const status = z.object({}).optional();
+
+export const acceleratorFunction = z
+  .object({
+    spec: z.object({
+      afuId: z.string().regex(AFU_ID).describe('The ID of the function, or the hash of an OpenCL bitstream.'),
+      interfaceId,
+      mode: z
+        .enum(['af', 'region'])
+        .describe(
+          'With af, a pod gets a port that holds the function. With region, one is programmed for it.',
+        ),
+    }),
+    status,
+  })
+  .describe('Lets pods in its namespace ask for an FPGA function as fpga.intel.com/<its name>.');
+
+export const fpgaRegion = z
+  .object({ spec: z.object({ interfaceId }), status })
+  .describe('Lets pods in its namespace ask for an FPGA region to program, as fpga.intel.com/<its name>.');
