@@ -1,4 +1,5 @@
+import { mutateSgxPod } from '../devices/sgx-pods.ts';
 import type { PodMutator } from './mutation.ts';
 
 /** By the names under which modules declare them. */
-export const MUTATORS: ReadonlyMap<string, PodMutator> = new Map<string, PodMutator>([]);
+export const MUTATORS: ReadonlyMap<string, PodMutator> = new Map<string, PodMutator>([['sgx', mutateSgxPod]]);

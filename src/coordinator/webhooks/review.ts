@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { abridged } from '../../api/abridged.ts';
 import type { Settings } from '../../api/berth/settings.ts';
 import { validateDevicePolicy } from '../devices/validate.ts';
 import { validateFeatureObject } from '../features/validate.ts';
@@ -51,9 +52,9 @@ export function answerTo(
   const response = {
     uid,
     allowed,
-    status: allowed ? undefined : { code: 400, message: abridged(errors).join('; ') },
+    status: allowed ? undefined : { code: 400, message: abridged(errors, MAX_LISTED, String).join('; ') },
     // The API server drops a warning that holds a control character.
-    warnings: abridged(warnings).map((warning) => warning.replaceAll(/\p{Cc}/gu, ' ')),
+    warnings: abridged(warnings, MAX_LISTED, String).map((warning) => warning.replaceAll(/\p{Cc}/gu, ' ')),
     ...(allowed &&
       patch.length > 0 && {
         patchType: 'JSONPatch',
@@ -61,9 +62,4 @@ export function answerTo(
       }),
   };
   return { allowed, answer: { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response } };
-}
-
-function abridged(messages: readonly string[]): readonly string[] {
-  const rest = messages.length - MAX_LISTED;
-  return rest > 0 ? [...messages.slice(0, MAX_LISTED), `and ${rest} more`] : messages;
 }
