@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Problem } from '../hardware/findings.ts';
 import type { Host } from '../hardware/host.ts';
@@ -7,11 +8,14 @@ import type { Summary } from '../hardware/summary.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { type ListenAddress, serveProbes } from '../process/probes.ts';
 import { liveness, readiness } from './checks.ts';
-import { logChanges } from './hardware-log.ts';
+import { coalesced } from './coalesced.ts';
+import { logChanges, logWithheld } from './hardware-log.ts';
 import { HolderWatch } from './holders.ts';
-import { Plugins } from './kubelet/plugins.ts';
 import { Metrics } from './metrics.ts';
+import { Dispatcher } from './offers/dispatcher.ts';
+import { type Standing, standingFor, standingsOf } from './offers/service.ts';
 import { PolicyFeed, type PolicySource } from './policy/feed.ts';
+import type { ServingPolicy } from './policy/serving.ts';
 import { STANDALONE } from './policy/set.ts';
 import { Reporter } from './reporter.ts';
 import type { AgentState } from './state.ts';
@@ -32,15 +36,24 @@ export interface AgentOptions {
 export async function runAgent(options: AgentOptions, signal: AbortSignal): Promise<void> {
   const { host, nodeName, client, standalone, listen, log } = options;
   const metrics = new Metrics();
-  const plugins = new Plugins({ host, log, metrics }, signal);
+  const follow = coalesced(update);
+  const dispatcher = new Dispatcher({ ...options, metrics, onChange: follow, onReconfigured }, signal);
+  const { plugins } = dispatcher;
   const holders = new HolderWatch({ host, log, ownPod: hostname(), onChange: follow }, signal);
-  const reporter = client && new Reporter({ ...options, client, metrics, holders }, signal);
-  const monitor = new HardwareMonitor(host, { resident: true, nodeName, onChange: follow });
+  const reporter = client && new Reporter({ ...options, client, metrics, onChange: follow }, signal);
   const policy: PolicySource =
     standalone || !client
-      ? { current: STANDALONE, serving: STANDALONE.index }
+      ? { current: STANDALONE, servingFor: () => ({ devices: {} }) }
       : new PolicyFeed({ host, client, nodeName, log, onChange: applyPolicy });
+  let serving: ServingPolicy | undefined = policy.servingFor(undefined);
+  const monitor = new HardwareMonitor(host, {
+    resident: true,
+    nodeName,
+    orders: serving?.devices,
+    onChange: follow,
+  });
   let hardware: Summary = monitor.summary;
+  let standings: readonly Standing[] = [];
   let meterProblems: readonly Problem[] = [];
 
   function applyPolicy(): void {
@@ -49,20 +62,48 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
     follow();
   }
 
-  function follow(): void {
+  function onReconfigured(family: string): void {
+    monitor.reconsider(family);
+    void monitor.tick();
+    follow();
+  }
+
+  function update(): void {
     if (signal.aborted) return;
-    const [before, found] = [hardware, monitor.summary];
-    const served = policy.serving?.devices ? found.devices : [];
-    plugins.update(served);
-    holders.update(served);
-    reporter?.update(found, policy.current);
-    hardware = { ...found, problems: [...found.problems, ...(reporter?.problems ?? [])] };
-    logChanges(log, before, hardware);
+    reporter?.decide(monitor.summary, policy.current);
+    const orders = serving?.devices;
+    serving = policy.servingFor(reporter?.nodeMarks);
+    if (!isDeepStrictEqual(orders, serving?.devices)) {
+      monitor.order(serving?.devices ?? {});
+      void monitor.tick();
+    }
+
+    const found = monitor.summary;
+    const service = dispatcher.update(found, serving, reporter?.nodeWriter.node);
+    const before = { hardware, standings };
+    const served = standingsOf(service, holders);
+    holders.update(served.map(({ device }) => device));
+    reporter?.report(service.settled ? { ...service, standings: served } : undefined);
+    // Health and readings are of use even where other plugins do the serving.
+    standings = serving?.devices
+      ? served
+      : found.devices.map((device) => ({
+          device,
+          resource: device.resource,
+          replicas: 1,
+          holders: undefined,
+        }));
+    hardware = {
+      ...found,
+      problems: [...found.problems, ...service.problems, ...(reporter?.problems ?? [])],
+    };
+    logChanges(log, before.hardware, hardware);
+    logWithheld(log, before.standings, standings);
   }
 
   async function scrape(): Promise<string> {
     const { measurements, problems } = await monitor.measure((device) => {
-      const users = holders.of(device);
+      const users = standingFor(standings, device)?.holders;
       return users?.length ? JSON.stringify(users) : undefined;
     });
     // These stay out of the inventory, where a scrape must not cause a write.
@@ -73,8 +114,9 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
 
   const state = (): AgentState => ({
     hardware,
+    standings,
     holders,
-    hasPolicy: policy.serving !== undefined,
+    hasPolicy: serving !== undefined,
     resources: plugins.statuses,
     kubeletLoopAgeMs: performance.now() - plugins.passedAt,
     labels: reporter?.nodeWriter ?? { trouble: 'there is no kubeconfig', conflicts: [] },
@@ -86,10 +128,13 @@ export async function runAgent(options: AgentOptions, signal: AbortSignal): Prom
   });
   log.info({ address: server.address() }, 'serving probes and metrics');
 
-  const ticker = setInterval(() => void monitor.tick(), TICK_MS);
+  const ticker = setInterval(() => {
+    void monitor.tick();
+    dispatcher.tick();
+  }, TICK_MS);
   try {
     void monitor.tick();
-    await Promise.all([plugins.run(), holders.run(), policy.run?.(signal), reporter?.run()]);
+    await Promise.all([dispatcher.run(), holders.run(), policy.run?.(signal), reporter?.run()]);
   } finally {
     clearInterval(ticker);
     monitor.close();

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Summary } from '../hardware/summary.ts';
+import { type Standing, standingFor } from './offers/service.ts';
 
 /** Logs each change once, so that an idle agent is silent. */
 export function logChanges(log: Logger, before: Summary, after: Summary): void {
@@ -18,6 +19,14 @@ export function logChanges(log: Logger, before: Summary, after: Summary): void {
   }
   for (const { source, message } of added(after.problems, before.problems)) {
     log.info({ source, problem: message }, 'a problem has passed');
+  }
+}
+
+export function logWithheld(log: Logger, before: readonly Standing[], after: readonly Standing[]): void {
+  for (const { device, resource, withheld } of after) {
+    if (withheld === standingFor(before, device)?.withheld) continue;
+    if (withheld) log.info({ resource, id: device.id, reason: withheld }, 'withholding a device');
+    else log.info({ resource, id: device.id }, 'offering a device again');
   }
 }
 

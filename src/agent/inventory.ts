@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
-import type { Inventory } from '../api/berth/node-inventory.ts';
+import { abridged } from '../api/abridged.ts';
+import type { Inventory, Outcome } from '../api/berth/node-inventory.ts';
 import { digestOf } from '../api/digest.ts';
 import { NODE_INVENTORIES, type NodeInventory } from '../api/kinds.ts';
 import type { Problem } from '../hardware/findings.ts';
@@ -9,9 +10,10 @@ import type { KubeClient } from '../kube/client.ts';
 import { nameOf, ownedBy } from '../kube/objects.ts';
 import type { Node } from '../kube/types.ts';
 import type { Decision } from './decision.ts';
-import { type Holders, keyOf } from './holders.ts';
 import { Keeper } from './keeper.ts';
 import { describeDisruptions, planNode } from './node/plan.ts';
+import { keyOf } from './offers/offer.ts';
+import type { Standing } from './offers/service.ts';
 
 // The log has them all, and 5,000 inventories have to stay small.
 const MAX_LISTED = 12;
@@ -21,7 +23,7 @@ const MAX_TEXT = 300;
 export function takeInventory(
   node: Node,
   hardware: Summary,
-  holders: Holders,
+  { standings, outcomes }: { standings: readonly Standing[]; outcomes: readonly Outcome[] },
   decision: Decision,
   problems: readonly Problem[],
 ): NodeInventory {
@@ -32,24 +34,27 @@ export function takeInventory(
   }));
   const spec: Inventory = {
     policy: policy.digest,
-    devices: (policy.index.devices ? hardware.devices : []).map(
-      ({ resource, id, fault, address, model, numaNode }) => ({
-        resource,
-        id,
-        healthy: fault === undefined,
-        reason: fault?.slice(0, MAX_TEXT),
-        address,
-        model,
-        numaNode: numaNode ?? undefined,
-        holders: holders.of({ resource, id })?.slice(),
-      }),
-    ),
+    devices: standings.map(({ device, resource, replicas, withheld, holders }) => ({
+      resource,
+      id: device.id,
+      healthy: device.fault === undefined,
+      reason: cut(device.fault),
+      replicas: replicas > 1 ? replicas : undefined,
+      withheld: cut(withheld),
+      address: device.address,
+      model: device.model,
+      numaNode: device.numaNode ?? undefined,
+      holders: holders?.slice(),
+    })),
+    outcomes:
+      outcomes.length > 0
+        ? outcomes.map((each) => ({ ...each, waiting: cut(each.waiting), problem: cut(each.problem) }))
+        : undefined,
     groups,
-    wouldChange:
-      onTrial && abridged(describeDisruptions(node, planNode(node, onTrial)), (more) => `and ${more} more`),
-    problems: abridged([...problems, ...unserved], (more) => ({
+    wouldChange: onTrial && abridged(describeDisruptions(node, planNode(node, onTrial)), MAX_LISTED, String),
+    problems: abridged([...problems, ...unserved], MAX_LISTED, (message) => ({
       source: 'agent',
-      message: `and ${more} more`,
+      message,
     })).map(({ source, message }) => ({ source, message: message.slice(0, MAX_TEXT) })),
   };
   return { metadata: { name: nameOf(node), ownerReferences: [ownedBy(node)] }, spec };
@@ -72,10 +77,8 @@ export function completeInventory(draft: Inventory, stored: Inventory | undefine
   return { ...draft, devices, summary };
 }
 
-function abridged<T>(items: readonly T[], rest: (count: number) => T): T[] {
-  return items.length > MAX_LISTED
-    ? [...items.slice(0, MAX_LISTED), rest(items.length - MAX_LISTED)]
-    : [...items];
+function cut(text: string | undefined): string | undefined {
+  return text?.slice(0, MAX_TEXT);
 }
 
 /** Keeps this node's NodeInventory, and writes it only when it changes. */

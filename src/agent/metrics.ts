@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Device } from '../hardware/devices/device.ts';
 import type { Measurement } from '../hardware/devices/meter.ts';
+import { type Standing, standingFor } from './offers/service.ts';
 import type { AgentState } from './state.ts';
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -16,8 +16,10 @@ interface GaugeDefinition {
 const DEVICE_LABELS = ['resource', 'id', 'address'];
 
 /** No value, no sample. */
-function sampleOf({ resource, id, address = '' }: Device, value: number | undefined, more = {}): Sample[] {
-  return value === undefined ? [] : [[{ resource, id, address, ...more }, value]];
+function sampleOf(standing: Standing | undefined, value: number | undefined, more = {}): Sample[] {
+  if (!standing || value === undefined) return [];
+  const { id, address = '' } = standing.device;
+  return [[{ resource: standing.resource, id, address, ...more }, value]];
 }
 
 function measured(name: string, field: Exclude<keyof Measurement, 'device'>, help: string): GaugeDefinition {
@@ -25,7 +27,8 @@ function measured(name: string, field: Exclude<keyof Measurement, 'device'>, hel
     name,
     help,
     labelNames: DEVICE_LABELS,
-    read: ({ measurements }) => measurements.flatMap((each) => sampleOf(each.device, each[field])),
+    read: ({ measurements, standings }) =>
+      measurements.flatMap((each) => sampleOf(standingFor(standings, each.device), each[field])),
   };
 }
 
@@ -35,17 +38,23 @@ const GAUGES: readonly GaugeDefinition[] = [
     name: 'berth_device_healthy',
     help: 'Whether a device is healthy.',
     labelNames: DEVICE_LABELS,
-    read: ({ hardware }) => hardware.devices.flatMap((device) => sampleOf(device, device.fault ? 0 : 1)),
+    read: ({ standings }) => standings.flatMap((each) => sampleOf(each, each.device.fault ? 0 : 1)),
+  },
+  {
+    name: 'berth_device_withheld',
+    help: 'Whether a device is excluded, or kept off offer in whole or part until a change can be made.',
+    labelNames: DEVICE_LABELS,
+    read: ({ standings }) => standings.flatMap((each) => sampleOf(each, each.withheld ? 1 : 0)),
   },
   {
     name: 'berth_device_holder',
     help: 'A container that the kubelet has given a device to.',
     // Prometheus keeps the plain names for the pod that it scrapes.
     labelNames: [...DEVICE_LABELS, 'holder_namespace', 'holder_pod', 'holder_container'],
-    read: ({ hardware, holders }) =>
-      hardware.devices.flatMap((device) =>
-        (holders.of(device) ?? []).flatMap(({ namespace, pod, container }) =>
-          sampleOf(device, 1, { holder_namespace: namespace, holder_pod: pod, holder_container: container }),
+    read: ({ standings }) =>
+      standings.flatMap((each) =>
+        (each.holders ?? []).flatMap(({ namespace, pod, container }) =>
+          sampleOf(each, 1, { holder_namespace: namespace, holder_pod: pod, holder_container: container }),
         ),
       ),
   },
@@ -61,7 +70,7 @@ const GAUGES: readonly GaugeDefinition[] = [
     name: 'berth_device_memory_total_bytes',
     help: 'Memory of a device.',
     labelNames: DEVICE_LABELS,
-    read: ({ hardware }) => hardware.devices.flatMap((device) => sampleOf(device, device.memoryBytes)),
+    read: ({ standings }) => standings.flatMap((each) => sampleOf(each, each.device.memoryBytes)),
   },
   measured('berth_device_temperature_celsius', 'temperatureCelsius', "The temperature of a device's chip."),
   measured('berth_device_reading_age_seconds', 'ageSeconds', "How long ago a device's readings were taken."),

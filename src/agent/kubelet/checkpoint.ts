@@ -17,15 +17,27 @@ export interface Allocation {
  * keeps a pod that has ended until the next allocation or device list. Throws if it cannot be understood.
  */
 export function readCheckpoint(host: Host): Allocation[] {
-  if (!host.exists(CHECKPOINT)) return [];
-  const { Data } = JSON.parse(readFileSync(host.locate(CHECKPOINT), 'utf8')) as {
-    Data?: { PodDeviceEntries?: Record<string, unknown>[] | null };
-  };
-  if (Data?.PodDeviceEntries === undefined) throw new Error('it has no list of devices');
-  return (Data.PodDeviceEntries ?? []).map(({ PodUID, ContainerName, ResourceName, DeviceIDs }) => {
+  return (readData(host).PodDeviceEntries ?? []).map(({ PodUID, ContainerName, ResourceName, DeviceIDs }) => {
     if (typeof ResourceName !== 'string' || !DeviceIDs) throw new Error('an entry names no devices');
     // They are listed by NUMA node.
     const ids = [...new Set(Object.values(DeviceIDs).flat().map(String))];
     return { podUid: String(PodUID), container: String(ContainerName), resource: ResourceName, ids };
   });
+}
+
+/** The IDs that were healthy in each resource's last list. */
+export function readRegistered(host: Host): Readonly<Record<string, readonly string[] | null>> {
+  return readData(host).RegisteredDevices ?? {};
+}
+
+interface Data {
+  PodDeviceEntries?: Record<string, unknown>[] | null;
+  RegisteredDevices?: Record<string, string[] | null> | null;
+}
+
+function readData(host: Host): Data {
+  if (!host.exists(CHECKPOINT)) return {};
+  const { Data } = JSON.parse(readFileSync(host.locate(CHECKPOINT), 'utf8')) as { Data?: Data };
+  if (Data?.PodDeviceEntries === undefined) throw new Error('it has no list of devices');
+  return Data;
 }

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { isDeepStrictEqual, promisify } from 'node:util';
 import {
   type handleUnaryCall,
+  type sendUnaryData,
   Server,
   ServerCredentials,
   ServerInterceptingCall,
@@ -9,14 +10,13 @@ import {
   type ServerWritableStream,
   status,
 } from '@grpc/grpc-js';
-import type { Device } from '../../hardware/devices/device.ts';
+import type { Entry } from './entry.ts';
 import { preferDevices } from './preference.ts';
 import {
   DEVICE_PLUGIN,
   type DeviceIds,
   type DeviceList,
   type PerContainer,
-  PLUGIN_OPTIONS,
   type Preference,
 } from './protocol.ts';
 import { grantDevices, listDevices } from './replies.ts';
@@ -24,10 +24,12 @@ import { grantDevices, listDevices } from './replies.ts';
 const MAX_SOCKET_PATH_BYTES = 107;
 
 export interface EndpointHooks {
-  devices(): readonly Device[];
+  devices(): readonly Entry[];
   onWatchersChange(): void;
   onAllocate(ids: readonly string[], refusal?: string): void;
   onAllocateAnswered(seconds: number, granted: boolean): void;
+  /** Only for devices that need it. The container does not start if it rejects. */
+  beforeStart(ids: readonly string[]): Promise<void>;
 }
 
 /** The gRPC server for one resource, good for one registration. */
@@ -37,6 +39,7 @@ export class Endpoint {
   readonly #path: string;
   readonly #hooks: EndpointHooks;
   readonly #watchers = new Set<ServerWritableStream<unknown, DeviceList>>();
+  readonly #asksPreStart: boolean;
   #inode: number | undefined;
   #list: DeviceList;
   #listedAt: number | undefined;
@@ -56,19 +59,36 @@ export class Endpoint {
     this.#path = path;
     this.#hooks = hooks;
     this.#list = listDevices(hooks.devices());
+    this.#asksPreStart = this.#needsPreStart;
     this.#server.addService(DEVICE_PLUGIN, {
-      GetDevicePluginOptions: unary(() => PLUGIN_OPTIONS),
+      GetDevicePluginOptions: unary(() => ({
+        preStartRequired: this.#asksPreStart,
+        getPreferredAllocationAvailable: true,
+      })),
       ListAndWatch: (stream: ServerWritableStream<unknown, DeviceList>) => this.#watch(stream),
       GetPreferredAllocation: unary(({ containers }: PerContainer<Preference>) => ({
         containers: containers.map((preference) => ({ ids: preferDevices(hooks.devices(), preference) })),
       })),
       Allocate: unary((request: PerContainer<DeviceIds>) => this.#allocate(request)),
-      PreStartContainer: unary(() => ({})),
+      PreStartContainer: ({ request }: { request: DeviceIds }, reply: sendUnaryData<object>) =>
+        void hooks.beforeStart(request.ids).then(
+          () => reply(null, {}),
+          (error: Error) => reply(refusal(error)),
+        ),
     });
   }
 
   get ownsSocket(): boolean {
     return this.#inode !== undefined && inodeOf(this.#path) === this.#inode;
+  }
+
+  /** The kubelet asks for a plugin's options only when it registers. */
+  get hasStaleOptions(): boolean {
+    return this.#needsPreStart && !this.#asksPreStart;
+  }
+
+  get #needsPreStart(): boolean {
+    return this.#hooks.devices().some(({ needsPreStart }) => needsPreStart);
   }
 
   get watched(): boolean {
@@ -90,6 +110,10 @@ export class Endpoint {
     const list = listDevices(this.#hooks.devices());
     if (isDeepStrictEqual(list, this.#list)) return;
     this.#list = list;
+    this.resend();
+  }
+
+  resend(): void {
     for (const watcher of this.#watchers) this.#send(watcher);
   }
 
@@ -142,9 +166,13 @@ function unary<Request>(handle: (request: Request) => object): handleUnaryCall<R
     try {
       reply(null, handle(request));
     } catch (error) {
-      reply({ code: status.FAILED_PRECONDITION, details: (error as Error).message });
+      reply(refusal(error as Error));
     }
   };
+}
+
+function refusal({ message }: Error): { code: status; details: string } {
+  return { code: status.FAILED_PRECONDITION, details: message };
 }
 
 function inodeOf(path: string): number | undefined {

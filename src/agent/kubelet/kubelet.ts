@@ -3,13 +3,7 @@ import { connect } from 'node:net';
 import { Client, credentials, type ServiceError, status } from '@grpc/grpc-js';
 import type { MethodDefinition } from '@grpc/proto-loader';
 import type { Host } from '../../hardware/host.ts';
-import {
-  type ExclusiveResources,
-  PLUGIN_OPTIONS,
-  POD_RESOURCES,
-  type PodResources,
-  REGISTRATION,
-} from './protocol.ts';
+import { type ExclusiveResources, POD_RESOURCES, type PodResources, REGISTRATION } from './protocol.ts';
 
 export const PLUGIN_DIRECTORY = '/var/lib/kubelet/device-plugins';
 export const KUBELET_SOCKET = 'kubelet.sock';
@@ -46,7 +40,8 @@ export async function lookAtKubelet(host: Host, ownSockets: readonly string[]): 
 }
 
 export async function register(host: Host, resourceName: string, endpoint: string): Promise<void> {
-  const request = { version: 'v1beta1', endpoint, resourceName, options: PLUGIN_OPTIONS };
+  // The kubelet ignores the options that this call can carry, and asks for them.
+  const request = { version: 'v1beta1', endpoint, resourceName };
   await call(
     host.locate(`${PLUGIN_DIRECTORY}/${KUBELET_SOCKET}`),
     REGISTRATION.Register,
@@ -118,6 +113,8 @@ function call(
     'grpc.use_local_subchannel_pool': 1,
     'grpc.enable_channelz': 0,
     'grpc.enable_http_proxy': 0,
+    // The kubelet's answers hold every resource's list, each of which may have 4 MiB.
+    'grpc.max_receive_message_length': -1,
   };
   const client = new Client(`unix:${socket}`, credentials.createInsecure(), options);
   const { path, requestSerialize, responseDeserialize } = method;

@@ -4,6 +4,7 @@ import type { Device } from '../../hardware/devices/device.ts';
 import type { Host } from '../../hardware/host.ts';
 import type { Metrics } from '../metrics.ts';
 import { Endpoint } from './endpoint.ts';
+import { deviceOf, type Entry } from './entry.ts';
 import { type KubeletView, PLUGIN_DIRECTORY, register } from './kubelet.ts';
 import { holdsExactly, IDLE_RIVAL_MS, type Rival, RivalWatch, socketName } from './rivals.ts';
 
@@ -24,6 +25,9 @@ export interface PluginDeps {
   log: Logger;
   metrics: Metrics;
   wake: () => void;
+  /** Called before the kubelet has the answer. */
+  onGranted(resource: string, ids: readonly string[]): void;
+  beforeStart(resource: string, ids: readonly string[], devices: readonly Device[]): Promise<void>;
 }
 
 /** Keeps one resource registered with the kubelet, for as long as no other plugin serves it. */
@@ -32,7 +36,8 @@ export class Plugin {
   readonly #deps: PluginDeps;
   readonly #log: Logger;
   readonly #rivals: RivalWatch;
-  #devices: readonly Device[] = [];
+  #devices: readonly Entry[] = [];
+  #retained = false;
   #status: PluginStatus = { state: 'waiting', reason: 'not registered yet' };
   #endpoint: Endpoint | undefined;
   #registeredAt = -Infinity;
@@ -62,12 +67,20 @@ export class Plugin {
 
   /** It has no devices, and no kubelet to tell so. */
   get obsolete(): boolean {
-    return this.#devices.length === 0 && !this.#endpoint;
+    return this.#unneeded && !this.#endpoint;
   }
 
-  update(devices: readonly Device[]): void {
+  /** A resource is `retained` while a pod holds it, since the kubelet restarts no container whose plugin has gone. */
+  update(devices: readonly Entry[], retained: boolean): void {
     this.#devices = devices;
+    this.#retained = retained;
     if (!this.#yielding) this.#endpoint?.publish();
+  }
+
+  /** Sends the list again, if the kubelet is taking it. */
+  resend(): boolean {
+    if (this.#status.state === 'serving') this.#endpoint?.resend();
+    return this.#status.state === 'serving';
   }
 
   /** Brings the next reconciliation forward, because the sockets have changed. */
@@ -82,6 +95,7 @@ export class Plugin {
     const expectingWatch =
       endpoint.listedAt === undefined && performance.now() - this.#registeredAt < WATCH_TIMEOUT_MS;
     if (!endpoint.ownsSocket) this.#disconnect('the socket was removed');
+    else if (endpoint.hasStaleOptions && !this.#yielding) this.#disconnect('its options have changed');
     else if (endpoint.watched && !this.#yielding) this.#setStatus({ state: 'serving' });
     else if (!endpoint.watched && !expectingWatch) this.#disconnect('the kubelet is not watching');
   }
@@ -92,13 +106,18 @@ export class Plugin {
       !this.#endpoint || current.takenAt - (this.#endpoint.listedAt ?? Infinity) > LIST_SETTLE_MS;
     const view = settled ? current : { ...current, allocatable: undefined };
     const wasYielding = this.#yielding;
-    const ids = this.#devices.map(({ id }) => id);
-    await this.#rivals.lookForHolders(this.#deps.host, view, ids, this.#endpoint !== undefined);
-    this.#rivals.observe(view, ids, this.#endpoint?.offered);
+    const ids = [...new Set(this.#devices.map(deviceOf))];
+    this.#rivals.observe(
+      view,
+      ids,
+      this.#endpoint?.offered,
+      this.#devices.map(({ resource }) => resource),
+    );
     const { rival } = this.#rivals;
 
     if (rival) this.#yieldTo(rival);
     else if (wasYielding) this.#disconnect('the other plugin has left');
+    else if (this.#unneeded && settled) this.#closeEndpoint();
     else if (!view.running) this.#awaitKubelet();
     else if (!this.#endpoint) await this.#connect();
     else if (holdsExactly(view, this.resource, this.#endpoint.offered) === false)
@@ -111,6 +130,10 @@ export class Plugin {
     this.#closeEndpoint();
   }
 
+  get #unneeded(): boolean {
+    return this.#devices.length === 0 && !this.#retained;
+  }
+
   get #yielding(): boolean {
     return this.#rivals.rival !== undefined;
   }
@@ -121,7 +144,7 @@ export class Plugin {
     this.#dueIn(KUBELET_POLL_MS);
   }
 
-  #yieldTo({ sockets, renames, heldAs, firstSeenAt }: Rival): void {
+  #yieldTo({ sockets, renames, firstSeenAt }: Rival): void {
     // Beside another resource, our list would give each device out twice. Under the same name the stream stays
     // open, though silent: up to 1.34 its end would make the kubelet disconnect the newcomer.
     if (renames) this.#closeEndpoint();
@@ -130,8 +153,6 @@ export class Plugin {
     if (this.#rivals.rivalIsIdle) {
       const reason = `${plugin} has given the kubelet no healthy device for ${IDLE_RIVAL_MS / 1000} s; restart or remove it`;
       this.#setStatus({ state: 'waiting', reason });
-    } else if (heldAs) {
-      this.#setStatus({ state: 'yielding', reason: `pods still hold its hardware as ${heldAs}` });
     } else {
       const reason = renames ? `${plugin} serves its hardware under another name` : `${plugin} serves it`;
       this.#setStatus({ state: 'yielding', reason });
@@ -149,8 +170,17 @@ export class Plugin {
         devices: () => this.#devices,
         onWatchersChange: wake,
         onAllocate: (ids, refusal) => {
-          if (refusal) this.#log.warn({ ids, reason: refusal }, 'refused an allocation');
-          else this.#log.info({ ids }, 'allocated devices');
+          if (refusal) return this.#log.warn({ ids, reason: refusal }, 'refused an allocation');
+          this.#deps.onGranted(this.resource, ids);
+          this.#log.info({ ids }, 'allocated devices');
+        },
+        beforeStart: (ids) => {
+          const held = this.#devices.filter(({ id }) => ids.includes(id));
+          return this.#deps.beforeStart(
+            this.resource,
+            ids,
+            held.map((entry) => ({ ...entry, id: deviceOf(entry) })),
+          );
         },
         onAllocateAnswered: (seconds, granted) => metrics.allocated(this.resource, seconds, granted),
       });

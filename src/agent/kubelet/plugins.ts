@@ -1,6 +1,7 @@
 import { type FSWatcher, watch } from 'node:fs';
-import type { Device } from '../../hardware/devices/device.ts';
 import { Alarm } from '../../kube/alarm.ts';
+import type { Offer } from '../offers/offer.ts';
+import { entryOf } from './entry.ts';
 import { lookAtKubelet, PLUGIN_DIRECTORY } from './kubelet.ts';
 import { Plugin, type PluginDeps, type PluginStatus } from './plugin.ts';
 
@@ -30,14 +31,25 @@ export class Plugins {
     return this.#passedAt;
   }
 
-  update(devices: readonly Device[]): void {
-    for (const { resource } of devices) {
+  get sockets(): string[] {
+    return [...this.#plugins.values()].flatMap(({ socket }) => socket ?? []);
+  }
+
+  /** The `retained` resources stay registered even with no device. */
+  update(offers: readonly Offer[], retained: readonly string[]): void {
+    for (const resource of [...offers.map(({ listing }) => listing.resource), ...retained]) {
       if (!this.#plugins.has(resource)) this.#plugins.set(resource, new Plugin(resource, this.#deps));
     }
     for (const [resource, plugin] of this.#plugins) {
-      plugin.update(devices.filter((device) => device.resource === resource));
+      const own = offers.filter(({ listing }) => listing.resource === resource);
+      plugin.update(own.map(entryOf), retained.includes(resource));
     }
     this.#alarm.ring();
+  }
+
+  /** Sends one resource's list again. */
+  resend(): void {
+    for (const plugin of this.#plugins.values()) if (plugin.resend()) return;
   }
 
   async run(): Promise<void> {
@@ -56,15 +68,11 @@ export class Plugins {
       plugin.checkConnection();
       if (plugin.obsolete) this.#plugins.delete(plugin.resource);
     }
-    const plugins = [...this.#plugins.values()];
-    const due = plugins.filter(({ dueAt }) => dueAt <= performance.now());
+    const due = [...this.#plugins.values()].filter(({ dueAt }) => dueAt <= performance.now());
     if (due.length === 0) return;
 
     this.#watchSockets();
-    const view = await lookAtKubelet(
-      this.#deps.host,
-      plugins.flatMap(({ socket }) => socket ?? []),
-    );
+    const view = await lookAtKubelet(this.#deps.host, this.sockets);
     if (!this.#signal.aborted) await Promise.all(due.map((plugin) => plugin.reconcile(view)));
   }
 

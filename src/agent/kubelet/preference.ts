@@ -1,6 +1,8 @@
 import type { Device } from '../../hardware/devices/device.ts';
+import type { Entry } from './entry.ts';
 import type { Preference } from './protocol.ts';
 import { findRuns, roomAround } from './runs.ts';
+import { spreadOver } from './spread.ts';
 
 /** A device with the group it belongs to at each tier of the topology, from the tier that matters most. */
 interface Placed {
@@ -15,17 +17,26 @@ type Cost = readonly number[];
  * Chooses devices that are close together. In order of importance, the set spans the fewest NVLink islands or
  * XGMI hives and the fewest cards, has the most direct links, and spans the fewest NUMA nodes and PCIe
  * branches. Among equals it takes the tightest fit, which keeps larger groups whole for larger requests.
- * Devices that work only in runs get the run with the tightest fit.
+ * Devices that work only in runs get the run with the tightest fit. Replicas are spread instead.
  *
  * An error would make the kubelet reject the pod, so any request gets the best answer there is.
  */
 export function preferDevices(
-  devices: readonly Device[],
+  devices: readonly Entry[],
   { available, mustInclude, size }: Preference,
 ): string[] {
   const required = new Set(mustInclude);
   const offered = new Set([...available, ...required]);
   const usable = devices.filter(({ id, fault }) => required.has(id) || (offered.has(id) && !fault));
+  if (usable.some(({ replicaOf, sharing }) => replicaOf ?? sharing?.spread)) {
+    const isRequired = ({ id }: Entry): boolean => required.has(id);
+    return spreadOver(
+      usable.filter((entry) => !isRequired(entry)),
+      usable.filter(isRequired),
+      size,
+    );
+  }
+
   const runs = findRuns(usable, size, devices.length).filter((run) =>
     mustInclude.every((wanted) => run.some(({ id }) => id === wanted)),
   );

@@ -14,8 +14,6 @@ export const REGISTRATION = definitions['v1beta1.Registration'] as ServiceDefini
 export const DEVICE_PLUGIN = definitions['v1beta1.DevicePlugin'] as ServiceDefinition;
 export const POD_RESOURCES = definitions['v1.PodResourcesLister'] as ServiceDefinition;
 
-export const PLUGIN_OPTIONS = { preStartRequired: false, getPreferredAllocationAvailable: true };
-
 export interface DeviceIds {
   ids: readonly string[];
 }
@@ -32,6 +30,8 @@ export interface Preference {
 
 export interface ContainerGrant {
   env: Record<string, string>;
+  annotations: Record<string, string>;
+  cdiDevices: { name: string }[];
   mounts: { containerPath: string; hostPath: string; readOnly: boolean }[];
   devices: { containerPath: string; hostPath: string; permissions: string }[];
 }
@@ -53,5 +53,8 @@ export interface ExclusiveResources {
 export interface PodResources {
   name: string;
   namespace: string;
-  containers: (ExclusiveResources & { name: string })[];
+  containers: (ExclusiveResources & {
+    name: string;
+    claims?: { devices: { driver: string; name: string }[] }[];
+  })[];
 }

@@ -1,8 +1,9 @@
-import type { Device } from '../../hardware/devices/device.ts';
+import { combineGrants } from '../offers/grants.ts';
+import { deviceOf, type Entry } from './entry.ts';
 import type { ContainerGrant, DeviceList } from './protocol.ts';
 import { whyNoRun } from './runs.ts';
 
-export function listDevices(devices: readonly Device[]): DeviceList {
+export function listDevices(devices: readonly Entry[]): DeviceList {
   const entries = devices.map(({ id, fault, numaNode }): DeviceList['devices'][number] => ({
     id,
     health: fault ? 'Unhealthy' : 'Healthy',
@@ -12,30 +13,31 @@ export function listDevices(devices: readonly Device[]): DeviceList {
 }
 
 /** What a container needs to use these devices. Throws for one that is unknown or unhealthy, or a set that cannot work. */
-export function grantDevices(devices: readonly Device[], ids: readonly string[]): ContainerGrant {
+export function grantDevices(entries: readonly Entry[], ids: readonly string[]): ContainerGrant {
   const wanted = new Set(ids);
   // In the family's order rather than the kubelet's, which is random.
-  const granted = devices.filter(({ id }) => wanted.delete(id));
+  const granted = entries.filter(({ id }) => wanted.delete(id));
   const [unknown] = wanted;
   if (unknown !== undefined) throw new Error(`there is no device ${JSON.stringify(unknown)}`);
   const broken = granted.find(({ fault }) => fault);
   if (broken) throw new Error(`device ${broken.id} is unhealthy: ${broken.fault}`);
-  const apart = whyNoRun(granted, devices.length);
+  if (granted.length > 1 && granted.some(({ sharing, replicaOf }) => replicaOf && sharing?.onePerContainer))
+    throw new Error(`a container can have one replica of these shared devices, not ${granted.length}`);
+
+  const devices = [...new Map(granted.map((entry) => [deviceOf(entry), entry])).values()];
+  const total = new Set(entries.map(deviceOf)).size;
+  const apart = whyNoRun(devices, total);
   if (apart) throw new Error(apart);
 
-  const grants = granted.map(({ grant }) => grant);
-  const env: Record<string, string> = {};
-  const variables = grants.flatMap((grant) =>
-    Object.entries({ ...grant.env, ...(granted.length < devices.length && grant.envUnlessAll) }),
+  const { env, annotations, nodes, mounts, cdi } = combineGrants(
+    devices.map(({ grant }) => grant),
+    { hasAll: devices.length === total },
   );
-  for (const [name, value] of variables) {
-    env[name] = name in env ? `${env[name]},${value}` : value;
-  }
-  const nodes = new Set(grants.flatMap((grant) => grant.nodes));
-  const mounts = new Set(grants.flatMap((grant) => grant.readOnlyMounts ?? []));
   return {
     env,
-    devices: [...nodes].map((path) => ({ hostPath: path, containerPath: path, permissions: 'rw' })),
-    mounts: [...mounts].map((path) => ({ hostPath: path, containerPath: path, readOnly: true })),
+    annotations,
+    mounts,
+    devices: nodes.map((node) => ({ ...node, permissions: 'rw' })),
+    cdiDevices: cdi.map((name) => ({ name })),
   };
 }

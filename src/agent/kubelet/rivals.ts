@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { PCI_ADDRESS } from '../../hardware/devices/pci.ts';
-import type { Host } from '../../hardware/host.ts';
-import { type KubeletView, readAssignments } from './kubelet.ts';
+import { cannotBeEqualByChance } from '../offers/recognition.ts';
+import type { KubeletView } from './kubelet.ts';
 
 /** Short, because the whole path of a socket has to fit in 107 bytes and an FPGA's resource name is 70. */
 export function socketName(resource: string): string {
@@ -14,14 +13,17 @@ const TAKEOVER_DELAY_MS = 5000;
 export const IDLE_RIVAL_MS = 30_000;
 
 // The sockets on which a vendor's plugin serves the same hardware under other names: shared, partitioned, or as regions.
-const RENAMING_SOCKETS: Readonly<Record<string, RegExp>> = {
-  'nvidia.com': /^nvidia-(gpu.*|mig-.*)\.sock$/,
+const RENAMING_SOCKETS: ReadonlyMap<string, RegExp> = new Map([
+  ['nvidia.com', /^nvidia-(gpu.*|mig-.*)\.sock$/],
   // The GPU plugin's sockets have no extension, unlike those that the SR-IOV plugin makes for network cards.
-  'amd.com': /^amd\.com_(?!npu$)[^.]+$/,
-  alveo: /-fpga\.sock$/,
-  neuron: /^neuron(core|device)-devplugin\.sock$/,
-  'fpga.intel.com': /^fpga\.intel\.com-region-.*\.sock$/,
-};
+  ['amd.com', /^amd\.com_(?!npu$)[^.]+$/],
+  ['alveo', /-fpga\.sock$/],
+  ['neuron', /^neuron(core|device)-devplugin\.sock$/],
+  ['fpga.intel.com', /^fpga\.intel\.com-.*\.sock$/],
+  ['qat.intel.com', /^qat\.intel\.com-.*\.sock$/],
+  ['dsa.intel.com', /^dsa\.intel\.com-.*\.sock$/],
+  ['iaa.intel.com', /^iaa\.intel\.com-.*\.sock$/],
+]);
 
 // Sockets that follow neither Intel's convention nor AMD's.
 const USUAL_SOCKETS: ReadonlyMap<string, RegExp> = new Map([
@@ -35,8 +37,6 @@ interface Sighting {
   sockets: readonly string[];
   /** It serves our hardware, but not under our resource's name. */
   renames: boolean;
-  /** The plugin has gone, but pods still hold our hardware as this resource. */
-  heldAs?: string;
 }
 
 export interface Rival extends Sighting {
@@ -51,13 +51,13 @@ export interface Rival extends Sighting {
  */
 export class RivalWatch {
   readonly #resource: string;
+  #homes: readonly string[] = [];
   #rival: Rival | undefined;
   /** When each of the other plugins was first seen, and when the kubelet last held our list. */
   #arrivals = new Map<string, number>();
   #agreedAt = -Infinity;
   /** The first and last looks in a row at which the kubelet held nothing from the rival. */
   #idle: { from: number; to: number } | undefined;
-  #heldAs: string | undefined;
 
   constructor(resource: string) {
     this.#resource = resource;
@@ -73,35 +73,16 @@ export class RivalWatch {
   }
 
   /**
-   * Before a takeover, finds pods that got our hardware under another name or ID, and so are not counted against
-   * ours. By default AWS's plugin also serves each device's cores, older Alveo plugins use another domain, and no
-   * source confirms the IDs of Neuron or XDNA.
+   * `ids` are those of all our devices, and `homes` the resources that they have unless renamed. `offered` is the
+   * healthy part of our own list, if we are registered.
    */
-  async lookForHolders(
-    host: Host,
+  observe(
     view: KubeletView,
     ids: readonly string[],
-    registered: boolean,
-  ): Promise<void> {
-    const kind = kindOf(this.#resource);
-    if (!['neuron', 'alveo', 'xdna'].includes(kind) || !view.running) return;
-    const mayTakeOver = this.#rival
-      ? !this.#rival.sockets.some((socket) => view.otherPlugins.includes(socket))
-      : !registered;
-    if (!mayTakeOver) return;
-    // While the kubelet will not say, its last answer stands.
-    const assignments = await readAssignments(host).catch(() => undefined);
-    if (!assignments) return;
-    this.#heldAs = assignments.pods
-      .flatMap(({ containers }) => containers.flatMap(({ devices }) => devices))
-      .find(({ resourceName, ids: held }) => {
-        if (resourceName === this.#resource) return held.some((id) => !ids.includes(id));
-        return kind === 'neuron' ? kindOf(resourceName) === kind : held.some((id) => ids.includes(id));
-      })?.resourceName;
-  }
-
-  /** `ids` are those of all our devices. `offered` is the healthy part of our own list, if we are registered. */
-  observe(view: KubeletView, ids: readonly string[], offered: readonly string[] | undefined): void {
+    offered: readonly string[] | undefined,
+    homes: readonly string[] = [],
+  ): void {
+    this.#homes = [...new Set([this.#resource, ...homes])];
     const { takenAt, otherPlugins } = view;
     this.#arrivals = new Map(otherPlugins.map((socket) => [socket, this.#arrivals.get(socket) ?? takenAt]));
     if (!offered) this.#agreedAt = -Infinity;
@@ -114,8 +95,7 @@ export class RivalWatch {
       this.#rival = undefined;
     }
 
-    if (!this.#rival || this.#rival.heldAs || !view.running || this.#hardwareIsOffered(view, ids))
-      this.#idle = undefined;
+    if (!this.#rival || !view.running || this.#hardwareIsOffered(view, ids)) this.#idle = undefined;
     else if (view.allocatable) this.#idle = { from: this.#idle?.from ?? takenAt, to: takenAt };
   }
 
@@ -131,9 +111,8 @@ export class RivalWatch {
     return (
       among(false, (socket) => !misnamed && isNamedFor(this.#resource, socket)) ??
       among(false, (socket) => this.#holdsForeignList(view) && !this.#hasCoexistedWithOurList(socket)) ??
-      among(true, (socket) => isNamedForRenaming(this.#resource, socket)) ??
+      among(true, (socket) => this.#homes.some((home) => isNamedForHardware(home, socket))) ??
       among(true, () => holdsElsewhere(view, this.#resource, ids)) ??
-      (this.#heldAs ? { sockets: [], renames: true, heldAs: this.#heldAs } : undefined) ??
       // While the kubelet will not say what it holds, a suspect that is still alive stays one.
       (earlier && among(earlier.renames, (socket) => earlier.sockets.includes(socket)))
     );
@@ -151,10 +130,20 @@ export class RivalWatch {
   /** Under any name. Partitions and regions have IDs of their own, and are known only by their resource's kind. */
   #hardwareIsOffered(view: KubeletView, ids: readonly string[]): boolean {
     const held = [...(view.allocatable?.keys() ?? [])];
-    const vendorHasSome = held.some((resource) => kindOf(resource) === kindOf(this.#resource));
+    const vendorHasSome = held.some((resource) => this.#homes.map(kindOf).includes(kindOf(resource)));
     if (this.#rival?.renames) return vendorHasSome || holdsElsewhere(view, this.#resource, ids);
     return held.includes(this.#resource);
   }
+}
+
+/** The other plugins that serve, or may serve, these devices of a resource under any name. */
+export function socketsServing(
+  view: KubeletView,
+  resource: string,
+  ids: readonly string[],
+): readonly string[] {
+  const named = view.otherPlugins.filter((socket) => isNamedForHardware(resource, socket));
+  return named.length === 0 && holdsElsewhere(view, undefined, ids) ? view.otherPlugins : named;
 }
 
 /** A brief sighting earns a brief wait: it may be only the kubelet's memory of our own last registration. */
@@ -163,16 +152,15 @@ function hasLeft({ firstSeenAt, lastSeenAt }: Rival, now: number): boolean {
 }
 
 /** Whether another resource has one of these devices, or a replica of it, which NVIDIA writes as `<id>::<n>`. */
-function holdsElsewhere({ allocatable }: KubeletView, resource: string, ids: readonly string[]): boolean {
+function holdsElsewhere(
+  { allocatable }: KubeletView,
+  resource: string | undefined,
+  ids: readonly string[],
+): boolean {
   const ours = new Set(ids.filter(cannotBeEqualByChance));
   return [...(allocatable ?? [])].some(
     ([other, held]) => other !== resource && held.some((id) => ours.has(id.replace(/::\d+$/, ''))),
   );
-}
-
-/** A UUID or a PCI address names one piece of hardware, while any plugin might number its own `card0-0`. */
-function cannotBeEqualByChance(id: string): boolean {
-  return id.startsWith('GPU-') || PCI_ADDRESS.test(id);
 }
 
 /** Undefined if the kubelet would not say. */
@@ -190,13 +178,14 @@ export function holdsExactly(
 function isNamedFor(resource: string, socket: string): boolean {
   const [domain, type] = resource.split('/');
   if (USUAL_SOCKETS.get(resource)?.test(socket)) return true;
+  if (domain === 'nvidia.com' && socket === `nvidia-${type}.sock`) return true;
   if (kindOf(resource) === 'alveo' && socket === `${type}-fpga.sock`) return true;
   // Intel's convention, AMD's, and that of another Berth agent.
   return [`${domain}-${type}.sock`, `${domain}_${type}`, socketName(resource)].includes(socket);
 }
 
-function isNamedForRenaming(resource: string, socket: string): boolean {
-  return RENAMING_SOCKETS[kindOf(resource)]?.test(socket) ?? false;
+function isNamedForHardware(resource: string, socket: string): boolean {
+  return isNamedFor(resource, socket) || (RENAMING_SOCKETS.get(kindOf(resource))?.test(socket) ?? false);
 }
 
 /** The hardware behind a resource. Most domains have one kind, while AMD's and Amazon's have several. */

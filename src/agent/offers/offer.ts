@@ -13,6 +13,8 @@ export interface Listing {
   policy?: string;
   /** Why it is not served at all. */
   excluded?: string;
+  /** Why it is not served as it was ordered. */
+  refusal?: string;
 }
 
 /** One entry of a kubelet's device list or of a ResourceSlice: a device, or one replica of it. */
@@ -36,8 +38,18 @@ export interface Holding {
 }
 
 export interface Terms {
-  place: string | null;
+  /** Unknown if another plugin gave it out. */
+  place?: string | null;
   replicas: number;
+}
+
+export function keyOf({ resource, id }: { resource: string; id: string }): string {
+  return `${resource} ${id}`;
+}
+
+/** Under the device-plugin API. */
+export function replicaId({ device, replicas }: Listing, replica: number): string {
+  return replicas > 1 ? `${device.sharing?.idPrefix ?? `${device.id}::`}${replica}` : device.id;
 }
 
 export function isAvailable({ listing, withheld }: Offer): boolean {
@@ -45,5 +57,7 @@ export function isAvailable({ listing, withheld }: Offer): boolean {
 }
 
 export function overlap(a: string | null, b: string | null): boolean {
-  return a !== null && b !== null && (a === b || a.startsWith(`${b}/`) || b.startsWith(`${a}/`));
+  if (a === null || b === null) return false;
+  const isWithin = (part: string, whole: string): boolean => `${part}/`.startsWith(`${whole}/`);
+  return a.split(' ').some((x) => b.split(' ').some((y) => isWithin(x, y) || isWithin(y, x)));
 }

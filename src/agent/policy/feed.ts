@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { ALL_NODES, AUDIENCE_LABEL } from '../../api/berth/names.ts';
 import { audienceOf } from '../../api/digest.ts';
@@ -6,15 +5,15 @@ import { NODE_POLICIES, type NodePolicy } from '../../api/kinds.ts';
 import type { Host } from '../../hardware/host.ts';
 import { WatchCache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { messageOf } from '../../kube/errors.ts';
-import { loadPolicy, SAVED_POLICY, savePolicy, type ServingPolicy } from './saved.ts';
+import { StateFile } from '../state-file.ts';
+import { type NodeMarks, SAVED_POLICY, type ServingPolicy, servingPolicyOf } from './serving.ts';
 import { completeSet, type PolicySet } from './set.ts';
 
 export interface PolicySource {
   /** The last complete set that the API server gave this process. Only that may change the Node. */
   readonly current: PolicySet | undefined;
-  /** From that set, or else from the last run. */
-  readonly serving: ServingPolicy | undefined;
+  /** What that set means for this Node. While either is unknown, the last answer stands, even from the last run. */
+  servingFor(node: NodeMarks | undefined): ServingPolicy | undefined;
   run?(signal: AbortSignal): Promise<void>;
 }
 
@@ -30,19 +29,16 @@ export interface FeedDeps {
 export class PolicyFeed implements PolicySource {
   readonly #deps: FeedDeps;
   readonly #policies: WatchCache<NodePolicy>;
+  readonly #file: StateFile<ServingPolicy>;
   #current: PolicySet | undefined;
   #serving: ServingPolicy | undefined;
-  #saved: ServingPolicy | undefined;
   #review: NodeJS.Immediate | undefined;
 
   constructor(deps: FeedDeps) {
     const { host, client, nodeName, log } = deps;
     this.#deps = deps;
-    try {
-      this.#serving = this.#saved = loadPolicy(host);
-    } catch (error) {
-      log.warn({ file: SAVED_POLICY, reason: messageOf(error) }, 'cannot use the saved policy');
-    }
+    this.#file = new StateFile(host, SAVED_POLICY, log);
+    this.#serving = this.#file.load();
     const labelSelector = `${AUDIENCE_LABEL} in (${ALL_NODES},${audienceOf(nodeName)})`;
     this.#policies = new WatchCache(client, NODE_POLICIES, { log, labelSelector });
     // A list announces every policy at once.
@@ -53,8 +49,10 @@ export class PolicyFeed implements PolicySource {
     return this.#current;
   }
 
-  get serving(): ServingPolicy | undefined {
-    return this.#serving;
+  servingFor(node: NodeMarks | undefined): ServingPolicy | undefined {
+    const policy = this.#current && servingPolicyOf(this.#current, node);
+    if (policy) this.#file.save(policy);
+    return (this.#serving = policy ?? this.#serving);
   }
 
   run(signal: AbortSignal): Promise<void> {
@@ -67,20 +65,7 @@ export class PolicyFeed implements PolicySource {
     const set = completeSet(this.#policies.list());
     if (!set) return;
     if (set.digest !== this.#current?.digest) log.info({ policy: set.digest }, 'received a policy');
-    const { devices } = set.index;
     this.#current = set;
-    this.#serving = devices ? { devices } : {};
-    this.#save(this.#serving);
     onChange();
-  }
-
-  #save(policy: ServingPolicy): void {
-    if (isDeepStrictEqual(policy, this.#saved)) return;
-    try {
-      savePolicy(this.#deps.host, policy);
-      this.#saved = policy;
-    } catch (error) {
-      this.#deps.log.warn({ file: SAVED_POLICY, reason: messageOf(error) }, 'cannot save the policy');
-    }
   }
 }

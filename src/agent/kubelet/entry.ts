@@ -1,0 +1,17 @@
+import type { Device } from '../../hardware/devices/device.ts';
+import type { Offer } from '../offers/offer.ts';
+
+/** A device as one entry of a resource's list shows it. Its `resource` is still its family's. */
+export type Entry = Device & {
+  /** The device's own ID, if it is shared. */
+  replicaOf?: string;
+};
+
+/** The protocol has no word for a device that is withheld but "unhealthy". */
+export function entryOf({ listing: { device, replicas }, id, withheld }: Offer): Entry {
+  return { ...device, id, fault: device.fault ?? withheld, replicaOf: replicas > 1 ? device.id : undefined };
+}
+
+export function deviceOf({ id, replicaOf = id }: Entry): string {
+  return replicaOf;
+}

@@ -1,0 +1,182 @@
+import type { Logger } from 'pino';
+import type { BitstreamOrder } from '../../api/berth/device-orders.ts';
+import { DRA_DRIVER } from '../../api/berth/names.ts';
+import type { DeviceOrders } from '../../hardware/devices/orders.ts';
+import type { Host } from '../../hardware/host.ts';
+import { FEATURE_SOURCE, type Summary } from '../../hardware/summary.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { Node } from '../../kube/types.ts';
+import { prepareContainer } from '../bitstreams.ts';
+import { DraDriver } from '../dra/driver.ts';
+import { Lookout } from '../kubelet/lookout.ts';
+import { Plugins } from '../kubelet/plugins.ts';
+import type { Metrics } from '../metrics.ts';
+import type { ServingPolicy } from '../policy/serving.ts';
+import { ChoreRunner } from './chores.ts';
+import { Ledger } from './ledger.ts';
+import { type FoundDevice, listDevices } from './listings.ts';
+import type { Listing } from './offer.ts';
+import { outcomesOf } from './outcomes.ts';
+import { type FamilyChore, type Plan, planOffers } from './plan.ts';
+import { ReleaseWatch } from './releases.ts';
+import type { Service } from './service.ts';
+
+export interface DispatcherDeps {
+  host: Host;
+  client: KubeClient | undefined;
+  nodeName: string;
+  log: Logger;
+  metrics: Metrics;
+  /** Asks for another `update`. It may be called during one. */
+  onChange: () => void;
+  onReconfigured: (family: string) => void;
+}
+
+const NOTHING: Plan = { listings: [], offers: [], tenancies: [], obstacles: [], chores: [] };
+
+/** Offers the node's devices through the kubelet's two APIs as the policy says, and never one through both. */
+export class Dispatcher {
+  readonly plugins: Plugins;
+  readonly dra: DraDriver;
+  readonly #ledger: Ledger;
+  readonly #releases: ReleaseWatch;
+  readonly #lookout: Lookout;
+  readonly #chores: ChoreRunner;
+  readonly #onChange: () => void;
+  /** Each family's devices and chores, as last found under orders that were then in force. */
+  #found: { devices: readonly FoundDevice[]; chores: readonly FamilyChore[] } = { devices: [], chores: [] };
+  #ready: readonly FamilyChore[] = [];
+  #plan = NOTHING;
+  #hasSettled = false;
+  #bitstreams: readonly BitstreamOrder[] = [];
+
+  constructor(deps: DispatcherDeps, signal: AbortSignal) {
+    const { host, log, metrics, onChange, onReconfigured } = deps;
+    this.#onChange = onChange;
+    this.#ledger = new Ledger(host, log);
+    this.#ledger.refresh();
+    this.dra = new DraDriver(deps, signal);
+    this.plugins = new Plugins(
+      {
+        host,
+        log,
+        metrics,
+        onGranted: (resource, ids) => this.#record(resource, ids),
+        beforeStart: (resource, ids, devices) =>
+          prepareContainer({ host, log, resource, ids, devices, orders: () => this.#bitstreams }),
+      },
+      signal,
+    );
+    const resend = (): void => this.plugins.resend();
+    this.#releases = new ReleaseWatch({ host, resend, onChange: () => this.#recount() }, signal);
+    this.#lookout = new Lookout({ host, ownSockets: () => this.plugins.sockets, onChange }, signal);
+    this.#chores = new ChoreRunner({
+      log,
+      ready: () => {
+        this.#recount();
+        return signal.aborted ? [] : this.#ready;
+      },
+      onDone: onReconfigured,
+    });
+  }
+
+  async run(): Promise<void> {
+    await Promise.all([this.plugins.run(), this.dra.run(), this.#releases.run(), this.#lookout.run()]);
+  }
+
+  /** Starts the chores that are due. */
+  tick(): void {
+    this.#chores.start(this.#ready);
+  }
+
+  update(hardware: Summary, policy: ServingPolicy | undefined, node: Node | undefined): Service {
+    const orders = policy?.devices;
+    // A family that is being reconfigured passes through states that mean nothing.
+    const isStale = ({ family }: { family: string }): boolean =>
+      hardware.outdated.includes(family) || this.#chores.isBusyWith(family);
+    const latest = <T extends { family: string }>(now: readonly T[], before: readonly T[]): T[] =>
+      orders ? [...now.filter((each) => !isStale(each)), ...before.filter(isStale)] : [];
+    const devices = latest(hardware.devices, this.#found.devices);
+    const chores = latest(hardware.chores, this.#found.chores);
+    this.#found = { devices, chores };
+    this.#bitstreams = policy?.bitstreams ?? [];
+
+    const listings = listDevices(devices, orders?.policies ?? []);
+    this.#lookout.update(
+      listings
+        .filter((listing) => isForDra(listing) || chores.some(({ family }) => family === listing.family))
+        .map(({ device }) => device),
+    );
+    const settled =
+      this.#lookout.informed &&
+      [...hardware.pending, ...hardware.outdated].every(
+        (name) => name === FEATURE_SOURCE || hardware.troubled.includes(name),
+      );
+
+    // What DRA gives up stays a holding until its slices have lost it, so it has to hear first.
+    const forDra = this.#planFor(listings).offers.filter(({ listing }) => isForDra(listing));
+    this.#hasSettled ||= policy !== undefined && settled;
+    this.dra.update(this.#hasSettled ? forDra : undefined, node, listings);
+    const plan = (this.#plan = this.#planFor(listings));
+    this.plugins.update(
+      plan.offers.filter(({ listing }) => !isForDra(listing)),
+      orders && this.#hasSettled ? this.#ledger.ownResources : [],
+    );
+
+    this.#ledger.follow(plan.tenancies);
+    this.#releases.update(
+      listings.length + chores.length + this.#ledger.holdings.length > 0,
+      plan.obstacles.filter(({ resource }) => resource !== DRA_DRIVER),
+    );
+    this.#chores.keep(chores);
+    this.#ready = plan.chores
+      .filter(
+        ({ chore, waiting }) =>
+          !waiting && !this.#ledger.trouble && !hardware.outdated.includes(chore.family),
+      )
+      .map(({ chore }) => chore);
+    return { plan, settled, ...this.#account(hardware, orders ?? {}, plan) };
+  }
+
+  #planFor(listings: readonly Listing[]): Plan {
+    return planOffers({
+      listings,
+      holdings: [...this.#ledger.holdings, ...this.dra.holdings],
+      chores: this.#found.chores,
+      rivalFor: ({ device }) => this.#lookout.rivalFor(device),
+    });
+  }
+
+  #account(hardware: Summary, orders: DeviceOrders, plan: Plan): Pick<Service, 'outcomes' | 'problems'> {
+    const outcomes = outcomesOf(orders, plan, { ...this.#chores.failures, ...hardware.refusals });
+    const refusals = plan.listings.flatMap(({ refusal, policy, device }) =>
+      refusal && !policy && !device.claimants ? refusal : [],
+    );
+    const messages = [...new Set(refusals), ...(this.#ledger.trouble ? [this.#ledger.trouble] : [])];
+    return {
+      outcomes,
+      problems: [
+        ...outcomes.flatMap(({ source, problem }) => (problem ? { source, message: problem } : [])),
+        ...messages.map((message) => ({ source: 'kubelet', message })),
+        ...this.dra.problems.map((message) => ({ source: 'dra', message })),
+      ],
+    };
+  }
+
+  /** The kubelet's checkpoint will bring the next update. */
+  #record(resource: string, ids: readonly string[]): void {
+    const granted = new Set(ids);
+    for (const offer of this.#plan.offers) {
+      if (offer.listing.resource === resource && granted.has(offer.id)) this.#ledger.record(offer);
+    }
+  }
+
+  #recount(): void {
+    this.#ledger.refresh();
+    this.#onChange();
+  }
+}
+
+function isForDra({ resource }: Listing): boolean {
+  return resource === DRA_DRIVER;
+}

@@ -1,0 +1,84 @@
+import type { PolicyOrder } from '../../api/berth/device-orders.ts';
+import { DRA_DRIVER } from '../../api/berth/names.ts';
+import { type Device, placeOf } from '../../hardware/devices/device.ts';
+import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
+import { sourceOf } from '../../hardware/devices/orders.ts';
+import { isSelected } from '../../hardware/devices/selection.ts';
+import { withinLimits } from './limits.ts';
+import type { Listing } from './offer.ts';
+
+export type FoundDevice = Device & { family: string };
+
+/** Holds the policies, which are in order of precedence, against the devices. */
+export function listDevices(devices: readonly FoundDevice[], policies: readonly PolicyOrder[]): Listing[] {
+  const listings = devices.map((device) => underPolicies(device, policies));
+  return withinLimits(withoutTwins(listings.map((listing) => besideFamilies(listing, listings))));
+}
+
+/** The policies that would set a device's terms. The first does. */
+export function contendersFor(device: FoundDevice, policies: readonly PolicyOrder[]): PolicyOrder[] {
+  const selecting = policies.filter(
+    (policy) =>
+      isSelected(policy.spec.devices, device.family, device) || device.claimants?.[0] === sourceOf(policy),
+  );
+  return [
+    ...selecting.filter(({ spec }) => spec.exclude),
+    ...selecting.filter(
+      ({ spec }) => !spec.exclude && (device.family === HOST_DEVICES ? spec.hostDevices : setsTerms(spec)),
+    ),
+  ];
+}
+
+function setsTerms({ resource, replicas, api }: PolicyOrder['spec']): boolean {
+  return (resource ?? replicas ?? api) !== undefined;
+}
+
+function underPolicies(device: FoundDevice, policies: readonly PolicyOrder[]): Listing {
+  const { family } = device;
+  const [policy] = contendersFor(device, policies);
+  const {
+    exclude,
+    api,
+    resource = device.resource,
+    replicas = device.sharing?.replicas,
+  } = policy?.spec ?? {};
+  return {
+    device,
+    family,
+    place: placeOf(device, family),
+    resource: api === 'DRA' ? DRA_DRIVER : resource,
+    replicas: replicas ?? 1,
+    policy: policy?.name,
+    excluded: policy && exclude ? `${sourceOf(policy)} excludes it` : device.unwanted,
+  };
+}
+
+/** A host path must not be a second way to an accelerator. */
+function besideFamilies(listing: Listing, all: readonly Listing[]): Listing {
+  if (listing.family !== HOST_DEVICES || listing.excluded) return listing;
+  const { nodes, nodeTargets } = listing.device.grant;
+  const targets = nodes.map((node) => nodeTargets?.[node] ?? node);
+  const owners = all.filter(
+    ({ family, device }) =>
+      family !== HOST_DEVICES && device.grant.nodes.some((node) => targets.includes(node)),
+  );
+  const served = owners.find(({ excluded }) => !excluded);
+  if (!served) {
+    return { ...listing, place: [listing, ...owners].flatMap(({ place }) => place ?? []).join(' ') };
+  }
+  const reason = `${listing.device.id} has a node of ${served.device.id}, which is served as ${served.resource}`;
+  return { ...listing, excluded: reason, refusal: reason };
+}
+
+/** Renaming can bring together two families that number their devices alike. */
+function withoutTwins(listings: readonly Listing[]): Listing[] {
+  return listings.map((listing) => {
+    const { resource, device, excluded } = listing;
+    if (excluded || resource === DRA_DRIVER) return listing;
+    const first = listings.find(
+      (other) => !other.excluded && other.resource === resource && other.device.id === device.id,
+    );
+    const reason = `${resource} already has a device with the ID ${device.id}`;
+    return first === listing ? listing : { ...listing, excluded: reason, refusal: reason };
+  });
+}

@@ -1,0 +1,62 @@
+import { FolderWatch } from '../../hardware/features/folder-watch.ts';
+import type { Host } from '../../hardware/host.ts';
+import { Alarm } from '../../kube/alarm.ts';
+import { PLUGIN_DIRECTORY, readPods } from '../kubelet/kubelet.ts';
+import { type Holding, keyOf } from './offer.ts';
+
+const POLL_MS = 5000;
+
+export interface ReleaseDeps {
+  host: Host;
+  /** Sends the kubelet a device list, which makes it write its checkpoint. */
+  resend: () => void;
+  /** The checkpoint may have changed. */
+  onChange: () => void;
+}
+
+/**
+ * The protocol has no call for giving a device back, and the kubelet's checkpoint keeps a pod that has ended. Asking
+ * for the kubelet's pods makes it forget such pods, and a device list then makes it write down the rest.
+ */
+export class ReleaseWatch {
+  readonly #deps: ReleaseDeps;
+  readonly #signal: AbortSignal;
+  readonly #alarm: Alarm;
+  #folder: FolderWatch | undefined;
+  #awaited = new Set<string>();
+
+  constructor(deps: ReleaseDeps, signal: AbortSignal) {
+    this.#deps = deps;
+    this.#signal = signal;
+    this.#alarm = new Alarm(signal);
+  }
+
+  /** `awaited` are the holdings that something is waiting for. */
+  update(hasDevices: boolean, awaited: readonly Holding[]): void {
+    const before = this.#awaited;
+    this.#awaited = new Set(awaited.map(keyOf));
+    if ([...this.#awaited].some((key) => !before.has(key))) this.#alarm.ring();
+    if (!hasDevices || this.#folder || this.#signal.aborted) return;
+    this.#folder = new FolderWatch(this.#deps.host, PLUGIN_DIRECTORY, this.#deps.onChange);
+    this.#deps.onChange();
+  }
+
+  async run(): Promise<void> {
+    while (!this.#signal.aborted) {
+      if (this.#awaited.size > 0) await this.#ask();
+      if (this.#awaited.size > 0 || this.#folder?.blind) this.#deps.onChange();
+      await this.#alarm.sleep(POLL_MS);
+    }
+    this.#folder?.close();
+  }
+
+  async #ask(): Promise<void> {
+    // The holders' watch reports a kubelet that does not answer.
+    const pods = await readPods(this.#deps.host).catch(() => undefined);
+    if (!pods) return;
+    const listed = pods
+      .flatMap(({ containers }) => containers.flatMap(({ devices }) => devices))
+      .flatMap(({ resourceName, ids }) => ids.map((id) => keyOf({ resource: resourceName, id })));
+    if ([...this.#awaited].some((key) => !listed.includes(key))) this.#deps.resend();
+  }
+}

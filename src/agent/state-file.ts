@@ -1,0 +1,65 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Logger } from 'pino';
+import { digestOf } from '../api/digest.ts';
+import type { Host } from '../hardware/host.ts';
+import { messageOf } from '../kube/errors.ts';
+
+export interface StateLayout {
+  path: string;
+  /** The one that is written. */
+  format: number;
+  /** Those whose content is valid in today's format as it stands. */
+  olderFormats?: readonly number[];
+}
+
+/** A JSON file in which the agent keeps something for its next run. Failures are logged, and stop nothing. */
+export class StateFile<Content extends object> {
+  readonly #host: Host;
+  readonly #layout: StateLayout;
+  readonly #log: Logger;
+  #digest: string | undefined;
+  #failure: string | undefined;
+
+  constructor(host: Host, layout: StateLayout, log: Logger) {
+    this.#host = host;
+    this.#layout = layout;
+    this.#log = log;
+  }
+
+  /** Undefined if none was saved, or it cannot be used. */
+  load(): Content | undefined {
+    const { path, format: current, olderFormats = [] } = this.#layout;
+    try {
+      if (!this.#host.exists(path)) return undefined;
+      const text = readFileSync(this.#host.locate(path), 'utf8');
+      const { format, digest, ...content } = JSON.parse(text) as Record<string, unknown>;
+      if (format !== current && !olderFormats.includes(format as number))
+        throw new Error(`its format is ${JSON.stringify(format)}, and this release writes ${current}`);
+      if (format === current && digest !== digestOf(content)) throw new Error('it is not as it was saved');
+      this.#digest = digestOf(content);
+      return content as Content;
+    } catch (error) {
+      this.#log.warn({ file: path, reason: messageOf(error) }, 'cannot use saved state');
+      return undefined;
+    }
+  }
+
+  /** Writes only a change. A power cut leaves the old file or the new one. */
+  save(content: Content): void {
+    const { path, format } = this.#layout;
+    const digest = digestOf(content);
+    if (digest === this.#digest) return;
+    try {
+      const file = this.#host.locate(path);
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(`${file}.new`, `${JSON.stringify({ format, digest, ...content })}\n`, { flush: true });
+      renameSync(`${file}.new`, file);
+      [this.#digest, this.#failure] = [digest, undefined];
+    } catch (error) {
+      const reason = messageOf(error);
+      if (reason !== this.#failure) this.#log.warn({ file: path, reason }, 'cannot save state');
+      this.#failure = reason;
+    }
+  }
+}
