@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { DRA_DRIVER } from '../api/berth/names.ts';
 import type { Holder } from '../api/berth/node-inventory.ts';
 import { FolderWatch } from '../hardware/features/folder-watch.ts';
 import type { Host } from '../hardware/host.ts';
@@ -11,6 +12,10 @@ import type { PodResources } from './kubelet/protocol.ts';
 // The kubelet rewrites its checkpoint after each allocation, but writes nothing when a pod ends.
 const POLL_MS = 10_000;
 const START_UP_MS = 30_000;
+
+type Container = PodResources['containers'][number] & {
+  claims?: { devices: { driver: string; name: string }[] }[];
+};
 
 export interface DeviceName {
   resource: string;
@@ -120,12 +125,16 @@ function holdersByDevice(pods: readonly PodResources[]): Map<string, Holder[]> {
   const held = new Map<string, Holder[]>();
   const fullName = ({ namespace, name }: PodResources): string => `${namespace}/${name}`;
   for (const pod of [...pods].sort((a, b) => (fullName(a) < fullName(b) ? -1 : 1))) {
-    for (const { name, devices } of pod.containers) {
+    for (const { name, devices, claims = [] } of pod.containers as Container[]) {
       const holder = { namespace: pod.namespace, pod: pod.name, container: name };
       const keys = devices.flatMap(({ resourceName, ids }) =>
         ids.map((id) => keyOf({ resource: resourceName, id })),
       );
-      for (const key of new Set(keys)) held.set(key, [...(held.get(key) ?? []), holder]);
+      // For a container that names one request of a claim, it lists the devices of them all.
+      const claimed = claims
+        .flatMap((claim) => claim.devices)
+        .flatMap(({ driver, name: id }) => (driver === DRA_DRIVER ? keyOf({ resource: driver, id }) : []));
+      for (const key of new Set([...keys, ...claimed])) held.set(key, [...(held.get(key) ?? []), holder]);
     }
   }
   return held;
