@@ -1,4 +1,5 @@
-import { rmSync, statSync } from 'node:fs';
+import { accessSync, constants, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { type handleUnaryCall, Server, ServerCredentials, type ServiceDefinition } from '@grpc/grpc-js';
@@ -46,6 +47,8 @@ export class DriverSocket {
     const socket = new DriverSocket(deps);
     const [server, path] = [socket.#server, socket.#path];
     try {
+      // gRPC would print a line of its own for each attempt.
+      accessSync(dirname(path), constants.W_OK);
       // An agent that was killed leaves it behind.
       rmSync(path, { force: true });
       await promisify(server.bindAsync.bind(server))(`unix:${path}`, ServerCredentials.createInsecure());
