@@ -4,6 +4,16 @@ devices:
   enabled: true
   # The device nodes that a DevicePolicy may serve, such as /dev/ttyUSB*.
   allowedHostPaths: []
+  # As in NVIDIA's chart, whose migStrategy and other flags can also go here; see docs/nvidia.md.
+  nvidia:
+    config:
+      name: ''
+      map: {}
+      default: ''
+      fallbackStrategies: [named, single]
+  amd:
+    # With `mixed`, a partition is served under its mode's name, such as amd.com/cpx_nps4.
+    resourceNaming: single
 
 features:
   enabled: true

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { nvmlIncludeDirectory } from '../programs.ts';
+import { type MigDevice, type MigLayout, partitionGpu } from './mig.ts';
 import { PciFunction, type Simulated, type Slot } from './pci.ts';
 import type { Tree } from './tree.ts';
 
@@ -36,6 +37,15 @@ export interface NvidiaOptions {
   model?: NvidiaModel;
   /** The far end of each link: a PCI address, or `switch`. */
   nvlinks?: readonly string[];
+  /** It starts in MIG mode, with these instances. */
+  mig?: MigLayout;
+}
+
+export interface NvidiaGpu extends Simulated {
+  minor: number;
+  raiseXid(code: number, gpuInstance?: number): void;
+  /** Replaces its MIG instances. Undefined leaves MIG mode. */
+  partition(layout: MigLayout | undefined): MigDevice[];
 }
 
 export async function compileNvmlStandIn(output: string): Promise<void> {
@@ -65,23 +75,25 @@ export function loadNvidiaDriver(tree: Tree, version = '570.124.06', cuda = 12_0
   tree.kernelLog(`NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64  ${version}  Release Build`);
 }
 
-export function nvidiaGpu(
-  tree: Tree,
-  slot: Slot,
-  options: NvidiaOptions,
-): Simulated & { raiseXid(code: number): void } {
-  const { uuid, minor, model = H100, nvlinks = [] } = options;
+export function nvidiaGpu(tree: Tree, slot: Slot, options: NvidiaOptions): NvidiaGpu {
+  const { uuid, minor, model = H100, nvlinks = [], mig } = options;
   const pci = new PciFunction(tree, slot, { vendor: '10de', device: model.device, class: '0302' });
   const proc = `/proc/driver/nvidia/gpus/${slot.address}`;
   const state = `${NVML_STATE}/${slot.address}`;
-  const raiseXid = (code: number): void => {
-    tree.kernelLog(`NVRM: Xid (PCI:${slot.address.slice(0, -2)}): ${code}, pid='<unknown>', name=<unknown>`);
-    tree.append(`${NVML_STATE}/events`, `${slot.address} ${code}`);
+  const raiseXid = (code: number, gpuInstance?: number): void => {
+    const part = gpuInstance === undefined ? '' : ` GPU-I:${String(gpuInstance).padStart(2, '0')}`;
+    const where = slot.address.slice(0, -2) + part;
+    tree.kernelLog(`NVRM: Xid (PCI:${where}): ${code}, pid='<unknown>', name=<unknown>`);
+    tree.append(`${NVML_STATE}/events`, `${slot.address} ${code} ${gpuInstance ?? ''}`);
   };
+  const partition = (layout: MigLayout | undefined): MigDevice[] =>
+    partitionGpu(tree, { state, uuid, minor }, layout);
   return {
     offers: { resource: 'nvidia.com/gpu', ids: [uuid] },
     pci,
+    minor,
     raiseXid,
+    partition,
     plug() {
       pci.add();
       pci.bind('nvidia');
@@ -98,6 +110,7 @@ export function nvidiaGpu(
         mig: model.migCapable ? 0 : undefined,
         ...Object.fromEntries(nvlinks.map((end, link) => [`nvlink${link}`, end])),
       });
+      if (mig) partition(mig);
       const lines = {
         Model: model.name,
         'GPU UUID': uuid,
@@ -110,7 +123,7 @@ export function nvidiaGpu(
     },
     unbind() {
       pci.unbind('nvidia');
-      tree.remove(proc, state);
+      tree.remove(proc, state, `/proc/driver/nvidia/capabilities/gpu${minor}`);
     },
     setBroken(broken) {
       // NVML_ERROR_GPU_IS_LOST, or NVML_SUCCESS.

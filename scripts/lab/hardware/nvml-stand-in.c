@@ -145,6 +145,12 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned int len
 NUMBER(nvmlDeviceGetMinorNumber, unsigned int, "minor")
 NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, nvmlEnableState_t, "retirement_pending")
 NUMBER(nvmlDeviceGetGpuInstanceId, unsigned int, "gpu_instance")
+NUMBER(nvmlDeviceGetComputeInstanceId, unsigned int, "compute_instance")
+
+nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t device, unsigned int *index) {
+  *index = device - gpus;
+  return NVML_SUCCESS;
+}
 
 nvmlReturn_t nvmlDeviceGetVirtualizationMode(nvmlDevice_t device, nvmlGpuVirtualizationMode_t *mode) {
   *mode = fact(device, "vgpu") ? NVML_GPU_VIRTUALIZATION_MODE_VGPU : NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH;
@@ -232,8 +238,56 @@ nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned i
 
 nvmlReturn_t nvmlDeviceGetAttributes(nvmlDevice_t instance, nvmlDeviceAttributes_t *attributes) {
   *attributes = (nvmlDeviceAttributes_t){.multiprocessorCount = number_or_zero(instance, "multiprocessors"),
-                                         .memorySizeMB = number_or_zero(instance, "memory_mib")};
+                                         .memorySizeMB = number_or_zero(instance, "memory_mib"),
+                                         .gpuInstanceSliceCount = number_or_zero(instance, "gi_slices"),
+                                         .computeInstanceSliceCount = number_or_zero(instance, "ci_slices"),
+                                         .sharedCopyEngineCount = number_or_zero(instance, "copy"),
+                                         .sharedDecoderCount = number_or_zero(instance, "decoder"),
+                                         .sharedEncoderCount = number_or_zero(instance, "encoder"),
+                                         .sharedJpegCount = number_or_zero(instance, "jpeg"),
+                                         .sharedOfaCount = number_or_zero(instance, "ofa")};
   return NVML_SUCCESS;
+}
+
+// A GPU instance's handle is that of its first MIG device.
+nvmlReturn_t nvmlDeviceGetGpuInstanceById(nvmlDevice_t device, unsigned int id, nvmlGpuInstance_t *found) {
+  nvmlDevice_t instance;
+  for (unsigned int index = 0; index < 7; index++) {
+    if (nvmlDeviceGetMigDeviceHandleByIndex(device, index, &instance) != NVML_SUCCESS) continue;
+    *found = (nvmlGpuInstance_t)instance;
+    if (number_or_zero(instance, "gpu_instance") == id) return NVML_SUCCESS;
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+// A profile's ID is its place here, by the name in the file `profile`, and so differs from its number in nvml.h.
+#define PROFILE(name) {#name, NVML_GPU_INSTANCE_PROFILE_##name}
+static const struct {
+  const char *name;
+  unsigned int number;
+} profiles[] = {PROFILE(7_SLICE),        PROFILE(4_SLICE),       PROFILE(3_SLICE),       PROFILE(2_SLICE),
+                PROFILE(1_SLICE),        PROFILE(1_SLICE_REV1),  PROFILE(2_SLICE_REV1),  PROFILE(1_SLICE_REV2),
+                PROFILE(1_SLICE_GFX),    PROFILE(2_SLICE_GFX),   PROFILE(4_SLICE_GFX),   PROFILE(1_SLICE_NO_ME),
+                PROFILE(2_SLICE_NO_ME),  PROFILE(1_SLICE_ALL_ME), PROFILE(2_SLICE_ALL_ME)};
+#define PROFILE_COUNT (sizeof profiles / sizeof *profiles)
+
+nvmlReturn_t nvmlGpuInstanceGetInfo(nvmlGpuInstance_t instance, nvmlGpuInstanceInfo_t *info) {
+  ASK((nvmlDevice_t)instance, "profile");
+  for (unsigned int id = 0; id < PROFILE_COUNT; id++) {
+    *info = (nvmlGpuInstanceInfo_t){.id = UINT_MAX, .profileId = id};
+    if (strcmp(profiles[id].name, value) == 0) return NVML_SUCCESS;
+  }
+  return NVML_ERROR_UNKNOWN;
+}
+
+nvmlReturn_t nvmlDeviceGetGpuInstanceProfileInfo(nvmlDevice_t device, unsigned int number,
+                                                 nvmlGpuInstanceProfileInfo_t *info) {
+  if (number >= NVML_GPU_INSTANCE_PROFILE_COUNT) return NVML_ERROR_INVALID_ARGUMENT;
+  for (unsigned int id = 0; id < PROFILE_COUNT; id++) {
+    *info = (nvmlGpuInstanceProfileInfo_t){.id = id};
+    if (profiles[id].number == number) return NVML_SUCCESS;
+  }
+  return NVML_ERROR_NOT_SUPPORTED;
 }
 
 nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned int link, nvmlEnableState_t *active) {
@@ -254,7 +308,7 @@ nvmlReturn_t nvmlDeviceGetNvLinkRemotePciInfo(nvmlDevice_t device, unsigned int 
   return end ? parse_address(end, pci) : NVML_ERROR_NOT_SUPPORTED;
 }
 
-// Events are lines of "address xid" added to the file `events`. The file `listening` shows that a waiter exists.
+// Events are lines of "address xid [GPU instance]" added to the file `events`. The file `listening` shows that a waiter exists.
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t *set) {
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/events", state);
@@ -277,9 +331,11 @@ nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long ty
 
 nvmlReturn_t nvmlEventSetWait(nvmlEventSet_t set, nvmlEventData_t *data, unsigned int timeout_ms) {
   for (unsigned int waited = 0; waited < timeout_ms; waited += 100) {
-    char address[64];
+    char line[128], address[64];
     clearerr(set->events);
-    while (fscanf(set->events, "%63s %llu", address, &data->eventData) == 2) {
+    while (fgets(line, sizeof line, set->events)) {
+      data->gpuInstanceId = data->computeInstanceId = 0xFFFFFFFF;
+      if (sscanf(line, "%63s %llu %u", address, &data->eventData, &data->gpuInstanceId) < 2) continue;
       data->eventType = nvmlEventTypeXidCriticalError;
       data->device = NULL;
       nvmlDeviceGetHandleByPciBusId(address, &data->device);

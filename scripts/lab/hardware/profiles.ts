@@ -8,6 +8,7 @@ import { HLML_DIRECTORY, installHlml, intelGaudi } from './gaudi.ts';
 import { intelGpu, intelNpu } from './intel.ts';
 import { awsNeuron } from './neuron.ts';
 import { installNvml, loadNvidiaDriver, nvidiaGpu } from './nvidia.ts';
+import { installOperatorToolkit, writeToolkitSpec } from './nvidia-toolkit.ts';
 import { serverSlot, type Simulated, type Slot } from './pci.ts';
 import { enableSgx } from './sgx.ts';
 import { Tree } from './tree.ts';
@@ -16,7 +17,7 @@ import { amdXdna } from './xdna.ts';
 interface Profile {
   /** Describes the hardware; nothing is written until it is plugged. */
   hardware(tree: Tree, nodeName: string): Simulated[];
-  prepare?(tree: Tree): Promise<void>;
+  prepare?(tree: Tree, nodeName: string): Promise<void>;
 }
 
 const HIVES = ['11111111111111111111', '12222222222222222222'];
@@ -41,6 +42,38 @@ const PROFILES: Record<string, Profile> = {
       ),
     async prepare(tree) {
       loadNvidiaDriver(tree);
+      installOperatorToolkit(tree);
+      await installNvml(tree);
+    },
+  },
+  // Two H100s in MIG mode, one with three sizes of instance and one with seven of the smallest.
+  'nvidia-mig': {
+    hardware: (tree, nodeName) =>
+      [['3g.40gb', '2g.20gb', '1g.10gb'], times(7, () => '1g.10gb')].map((mig, minor) =>
+        nvidiaGpu(tree, serverSlot(minor, 2), { uuid: uuidOf(`${nodeName} ${minor}`), minor, mig }),
+      ),
+    async prepare(tree) {
+      loadNvidiaDriver(tree);
+      installOperatorToolkit(tree);
+      await installNvml(tree);
+    },
+  },
+  // Two H100s with the toolkit's CDI spec, and no sign of NVIDIA's runtime.
+  'nvidia-cdi': {
+    hardware: (tree, nodeName) =>
+      times(2, (minor) =>
+        nvidiaGpu(tree, serverSlot(minor, 2), { uuid: uuidOf(`${nodeName} ${minor}`), minor }),
+      ),
+    async prepare(tree, nodeName) {
+      loadNvidiaDriver(tree);
+      writeToolkitSpec(
+        tree,
+        times(2, (minor) => ({
+          uuid: uuidOf(`${nodeName} ${minor}`),
+          index: `${minor}`,
+          nodes: [`/dev/nvidia${minor}`],
+        })),
+      );
       await installNvml(tree);
     },
   },
@@ -81,7 +114,8 @@ export async function buildProfile(
 ): Promise<{ allocatable: Record<string, number> }> {
   const tree = new Tree(root);
   tree.directory(HLML_DIRECTORY);
-  await profileNamed(name).prepare?.(tree);
+  tree.directory('/etc/cdi');
+  await profileNamed(name).prepare?.(tree, nodeName);
   recordProfiles(tree, nodeName, [name]);
   const allocatable: Record<string, number> = {};
   for (const hardware of simulatedHardware(root)) {
@@ -96,7 +130,7 @@ export async function buildProfile(
 export async function plugProfile(root: string, name: string): Promise<() => void> {
   const tree = new Tree(root);
   const { nodeName, names } = recordedProfiles(root);
-  await profileNamed(name).prepare?.(tree);
+  await profileNamed(name).prepare?.(tree, nodeName);
   const added = profileNamed(name).hardware(tree, nodeName);
   for (const hardware of added) hardware.plug();
   recordProfiles(tree, nodeName, [...names, name]);

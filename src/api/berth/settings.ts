@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { strings } from '../common.ts';
+import { nvidiaSettings } from '../nvidia/settings.ts';
 import { DEVICE_PATH } from './device-policy.ts';
 
 const configFile = z.record(z.string(), z.unknown());
@@ -14,6 +15,8 @@ export const settings = z.object({
         .array(z.string().regex(DEVICE_PATH, 'expected a clean path under /dev, such as /dev/ttyUSB*'))
         .default([])
         .describe('The device nodes that a DevicePolicy may serve. `*` stands for any characters but `/`.'),
+      nvidia: nvidiaSettings.prefault({}),
+      amd: z.strictObject({ resourceNaming: z.enum(['single', 'mixed']).default('single') }).prefault({}),
     })
     .prefault({}),
   features: z

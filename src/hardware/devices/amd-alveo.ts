@@ -1,11 +1,13 @@
 import { basename } from 'node:path';
 import { isValidLabel } from '../../rules/labels.ts';
 import type { Host } from '../host.ts';
-import type { Device, Discovery, Family, UnservedHardware } from './device.ts';
+import type { Device, Discovery, Family, FamilyOptions, UnservedHardware } from './device.ts';
 import { drmNodes } from './drm.ts';
 import { checkEach } from './faults.ts';
 import { describePci, PCI_ADDRESS, type PciFunction, readPciFunction } from './pci.ts';
+import { countsAsFault } from './selection.ts';
 
+const FAMILY = 'amd-alveo';
 const XILINX = '10ee';
 const DRIVER = 'xocl';
 const MANAGEMENT_DRIVER = 'xclmgmt';
@@ -13,9 +15,9 @@ const USER_FUNCTIONS = `/sys/bus/pci/drivers/${DRIVER}`;
 const MANAGEMENT_FUNCTIONS = `/sys/bus/pci/drivers/${MANAGEMENT_DRIVER}`;
 
 /** Serves each card's user function as the shell that is loaded in it. */
-export function amdAlveos(host: Host): Family {
+export function amdAlveos(host: Host, options: FamilyOptions): Family {
   return {
-    name: 'amd-alveo',
+    name: FAMILY,
     drivers: [DRIVER],
     managementDriver: MANAGEMENT_DRIVER,
     catalogue: USER_FUNCTIONS,
@@ -24,7 +26,7 @@ export function amdAlveos(host: Host): Family {
     claims: ({ vendor, driver }) => vendor === XILINX || driver === DRIVER,
     signature: () => host.list(MANAGEMENT_FUNCTIONS).join(),
     discover: () => discover(host),
-    faults: (devices) => checkEach(devices, (device) => faultOf(host, device)),
+    faults: (devices) => checkEach(devices, (device) => faultOf(host, device, options)),
   };
 }
 
@@ -87,10 +89,13 @@ function queueNode(address: string): string {
   return `/dev/xfpga/dma.qdma.u${domain * 65_536 + bus * 256 + slot * 8 + fn}.0`;
 }
 
-async function faultOf(host: Host, { id, model, details }: Device): Promise<string | undefined> {
+async function faultOf(host: Host, device: Device, options: FamilyOptions): Promise<string | undefined> {
+  const { id, model, details } = device;
+  const counts = (error: string): boolean => countsAsFault(options.orders(), FAMILY, device, error, true);
   const read = (name: string): Promise<string | undefined> => host.poll(`${USER_FUNCTIONS}/${id}/${name}`);
-  if ((await read('dev_offline')) === '1') return 'its driver has taken it offline';
-  if ((await read('ready')) === '0x0') return 'it is not ready: its management function does not answer';
+  if ((await read('dev_offline')) === '1' && counts('offline')) return 'its driver has taken it offline';
+  if ((await read('ready')) === '0x0' && counts('not-ready'))
+    return 'it is not ready: its management function does not answer';
   // This brings about a discovery, which moves the card to its new resource.
   const shell = await read(`${String(details?.rom)}/VBNV`);
   return shell && shell !== model ? `its shell has changed to ${shell}` : undefined;

@@ -1,24 +1,26 @@
 import type { Host } from '../host.ts';
 import { findFunctions, lackingDriver } from './bus-search.ts';
-import type { Device, Discovery, Family } from './device.ts';
+import type { Device, Discovery, Family, FamilyOptions } from './device.ts';
 import { checkEach } from './faults.ts';
 import { describePci, type PciFunction, readPciFunction } from './pci.ts';
+import { countsAsFault } from './selection.ts';
 
+const FAMILY = 'amd-xdna';
 const ACCEL_CLASS = '/sys/class/accel';
 const VENDOR = '1022';
 const DRIVER = 'amdxdna';
 const DEVICE_IDS = ['1502', '17f0'];
 
 /** The NPU of Ryzen AI processors. No plugin from AMD is known, so the ID is our own. */
-export function amdXdnas(host: Host): Family {
+export function amdXdnas(host: Host, options: FamilyOptions): Family {
   return {
-    name: 'amd-xdna',
+    name: FAMILY,
     drivers: [DRIVER],
     catalogue: ACCEL_CLASS,
     labelPrefixes: [],
     claims: isXdna,
     discover: () => discover(host),
-    faults: (devices) => checkEach(devices, (device) => faultOf(host, device)),
+    faults: (devices) => checkEach(devices, (device) => faultOf(host, device, options)),
   };
 }
 
@@ -47,7 +49,10 @@ async function discover(host: Host): Promise<Discovery> {
 }
 
 // The driver has no health attribute. This one is the kernel's, and reading it does not wake the NPU.
-async function faultOf(host: Host, { pci }: Device): Promise<string | undefined> {
+async function faultOf(host: Host, device: Device, options: FamilyOptions): Promise<string | undefined> {
+  const { pci } = device;
   const power = pci && (await host.poll(`${pci.directory}/power/runtime_status`));
-  return power === 'error' ? 'its driver failed to suspend or resume it' : undefined;
+  return power === 'error' && countsAsFault(options.orders(), FAMILY, device, 'runtime-pm', true)
+    ? 'its driver failed to suspend or resume it'
+    : undefined;
 }

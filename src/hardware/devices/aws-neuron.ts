@@ -1,8 +1,10 @@
 import type { Host } from '../host.ts';
 import { findFunctions, lackingDriver } from './bus-search.ts';
-import type { Device, Discovery, Family, Faults } from './device.ts';
+import type { Device, Discovery, Family, FamilyOptions, Faults } from './device.ts';
 import { checkEach } from './faults.ts';
+import { countsAsFault } from './selection.ts';
 
+const FAMILY = 'aws-neuron';
 const NEURON_CLASS = '/sys/class/neuron_device';
 // Also the vendor of every EC2 disk and network card.
 const AMAZON = '1d0f';
@@ -17,10 +19,10 @@ const CORES_UNSERVED =
   'aws.amazon.com/neuroncore is not served: the kubelet would count the cores apart from their devices, and give a device out twice';
 
 /** Inferentia and Trainium, as whole devices. The driver does not show which PCI function each one is. */
-export function awsNeurons(host: Host): Family {
-  const health = new Health(host);
+export function awsNeurons(host: Host, options: FamilyOptions): Family {
+  const health = new Health(host, options);
   return {
-    name: 'aws-neuron',
+    name: FAMILY,
     drivers: [DRIVER],
     catalogue: NEURON_CLASS,
     labelPrefixes: [],
@@ -70,11 +72,13 @@ function directoryOf(id: string): string {
 /** The driver has a device's state at hand, but asks the chip for its error count, so that is read less often. */
 class Health {
   readonly #host: Host;
+  readonly #options: FamilyOptions;
   readonly #memoryErrors = new Map<string, number>();
   #countedAt = -Infinity;
 
-  constructor(host: Host) {
+  constructor(host: Host, options: FamilyOptions) {
     this.#host = host;
+    this.#options = options;
   }
 
   expire(): void {
@@ -84,13 +88,16 @@ class Health {
   faults(devices: readonly Device[]): Promise<Faults> {
     const recount = performance.now() - this.#countedAt > MEMORY_CHECK_INTERVAL_MS;
     if (recount) this.#countedAt = performance.now();
-    return checkEach(devices, async ({ id }) => {
+    return checkEach(devices, async (device) => {
+      const { id } = device;
+      const counts = (error: string): boolean =>
+        countsAsFault(this.#options.orders(), FAMILY, device, error, true);
       // A reset that is under way is no fault: opening the device waits for its end.
-      if ((await this.#host.poll(`${directoryOf(id)}/reset`)) === STATE_INVALID)
+      if ((await this.#host.poll(`${directoryOf(id)}/reset`)) === STATE_INVALID && counts('reset-failed'))
         return 'its last reset failed';
       if (recount) await this.#count(id);
       const errors = this.#memoryErrors.get(id);
-      return errors ? `its memory has uncorrectable errors: ${errors}` : undefined;
+      return errors && counts('ecc') ? `its memory has uncorrectable errors: ${errors}` : undefined;
     });
   }
 

@@ -8,6 +8,7 @@ import {
   NVML_STATE,
   nvidiaGpu,
 } from '../../../scripts/lab/hardware/nvidia.ts';
+import { installOperatorToolkit } from '../../../scripts/lab/hardware/nvidia-toolkit.ts';
 import { serverSlot } from '../../../scripts/lab/hardware/pci.ts';
 import { NvmlProbe } from '../../../src/hardware/devices/nvidia/nvml-probe.ts';
 import { eventually } from '../../support/eventually.ts';
@@ -27,6 +28,7 @@ const information = (index) => `/proc/driver/nvidia/gpus/${address(index)}`;
 async function machineWith(options, { nvml = true } = {}) {
   const tree = emptyMachine();
   loadNvidiaDriver(tree);
+  installOperatorToolkit(tree);
   if (nvml) await installStandIn(tree);
   const gpus = options.map((each, index) =>
     nvidiaGpu(tree, serverSlot(index, 4), { uuid: `GPU-${index}`, minor: index, ...each }),
@@ -281,11 +283,12 @@ describe('NVIDIA GPUs', () => {
       for (const [index, code] of codes.entries()) gpus[index].raiseXid(code);
       const { monitor, faults } = await watchMachine(tree);
       assert.equal(Object.keys(faults()).length, 6);
+      assert.match(faults()['GPU-2'], /^XID 94.*, then XID 95/);
 
       skipAhead(3_600_000);
       await monitor.tick();
       assert.deepEqual(Object.keys(faults()), ['GPU-0', 'GPU-1', 'GPU-2', 'GPU-3', 'GPU-4']);
-      assert.match(faults()['GPU-2'], /^XID 94.*, then XID 95/);
+      assert.equal(faults()['GPU-2'], 'XID 95: uncontained ECC error');
 
       loadNvidiaDriver(tree);
       await monitor.tick();

@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { amdGpu } from '../../../scripts/lab/hardware/amd.ts';
 import { intelFpga } from '../../../scripts/lab/hardware/fpga.ts';
 import { loadNvidiaDriver, NVML_STATE, nvidiaGpu } from '../../../scripts/lab/hardware/nvidia.ts';
+import { installOperatorToolkit } from '../../../scripts/lab/hardware/nvidia-toolkit.ts';
 import { PciFunction } from '../../../scripts/lab/hardware/pci.ts';
 import { preferDevices } from '../../../src/agent/kubelet/preference.ts';
 import { describeWithShared, sharedPath } from '../../support/captures.ts';
@@ -25,6 +26,7 @@ async function replayNvidiaSmi(file) {
   const tree = emptyMachine();
   const [cudaMajor, cudaMinor] = element(xml, 'cuda_version').split('.');
   loadNvidiaDriver(tree, element(xml, 'driver_version'), cudaMajor * 1000 + cudaMinor * 10);
+  installOperatorToolkit(tree);
   await installStandIn(tree);
 
   const address = /<gpu id="0000(.*?)"/.exec(xml)[1].toLowerCase();
@@ -44,6 +46,10 @@ async function replayNvidiaSmi(file) {
       gpu_instance: element(instance, 'gpu_instance_id'),
       multiprocessors: element(instance, 'multiprocessor_count'),
       memory_mib: mebibytes(instance),
+      // The report does not give these. 14 multiprocessors are one slice of an A100.
+      profile: '1_SLICE_REV2',
+      gi_slices: 1,
+      ci_slices: 1,
     });
   }
   return inspectRoot(tree.root);
@@ -110,6 +116,7 @@ describeWithShared("vendors' reports of real machines", () => {
   it('a100-sxm4-v12 is one GPU with four MIG instances', async () => {
     const { devices, labels } = await replayNvidiaSmi('a100-sxm4-v12');
     const instances = [3, 4, 5, 6].map((gpuInstance) => ({
+      profile: '1g.20gb',
       gpuInstance,
       memoryMiB: 19968,
       multiprocessors: 14,

@@ -19,7 +19,11 @@ export interface Card {
   canPartitionMemory: boolean;
 }
 
-export async function findCards(host: Host): Promise<Card[]> {
+export function isPartitioned(card: Card | undefined): boolean {
+  return card?.partitioning !== undefined && !card.partitioning.startsWith('spx');
+}
+
+export async function findCards(host: Host, earlier: readonly Card[]): Promise<Card[]> {
   const functions = new Map<string, PciFunction>();
   for (const address of host.list(BOUND_DEVICES, PCI_ADDRESS)) {
     functions.set(address, await readPciFunction(host, `${BOUND_DEVICES}/${address}`));
@@ -28,7 +32,12 @@ export async function findCards(host: Host): Promise<Card[]> {
     if (pci.address && pci.driver === DRIVER) functions.set(pci.address, pci);
   }
   const cards = [];
-  for (const [address, pci] of functions) cards.push(await readCard(host, address, pci));
+  for (const [address, pci] of functions) {
+    const card = await readCard(host, address, pci);
+    // The driver refuses these reads during a reset, which must not move the card to another resource.
+    card.partitioning ??= earlier.find((other) => other.address === address)?.partitioning;
+    cards.push(card);
+  }
   return cards;
 }
 

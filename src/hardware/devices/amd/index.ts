@@ -1,14 +1,16 @@
 import type { Host } from '../../host.ts';
-import type { Device, Discovery, Family, Hardware, UnservedHardware } from '../device.ts';
+import type { Device, Discovery, Family, FamilyOptions, Hardware, UnservedHardware } from '../device.ts';
 import { drmNodes } from '../drm.ts';
 import { describePci, isAccelerator, isDisplay } from '../pci.ts';
+import { countsAsFault } from '../selection.ts';
 import { cardByCard, whileAwake } from '../sensors.ts';
-import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards } from './cards.ts';
+import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards, isPartitioned } from './cards.ts';
 import { KFD_CLASS, KFD_NODES, type KfdGpu, KfdTopology } from './kfd.ts';
 import { amdLabels, LABEL_PREFIXES, memoryOf, type Unit } from './labels.ts';
 import { RasMonitor } from './ras.ts';
 import { readCard } from './readings.ts';
 
+const FAMILY = 'amd-gpu';
 const PLATFORM_DEVICES = '/sys/devices/platform';
 
 /** A unit with the name and device nodes that the graphics driver gives it, if it does. */
@@ -17,26 +19,37 @@ interface NamedUnit extends Unit {
   nodes: readonly string[];
 }
 
-export function amdGpus(host: Host): Family {
+export function amdGpus(host: Host, options: FamilyOptions): Family {
   const ras = new RasMonitor(host);
   const topology = new KfdTopology(host);
+  let cards: Card[] = [];
   return {
-    name: 'amd-gpu',
+    name: FAMILY,
     drivers: [DRIVER],
     catalogue: BOUND_DEVICES,
     labelPrefixes: LABEL_PREFIXES,
     claims: (pci) => pci.vendor === AMD && (isDisplay(pci) || isAccelerator(pci)),
     // Partitioning a card changes only what KFD lists: the spare DRM nodes are always there.
     signature: () => host.list(KFD_NODES).join(),
-    discover: () => discover(host, topology),
-    faults: (devices) => ras.faults(devices),
+    ordersThatMatter: (orders) => orders.amdNaming === 'mixed',
+    async discover() {
+      const mixed = options.orders().amdNaming === 'mixed';
+      cards = await findCards(host, cards);
+      return discover(host, cards, topology, mixed);
+    },
+    faults: (devices) =>
+      ras.faults(devices, (device, error) => countsAsFault(options.orders(), FAMILY, device, error, true)),
     measure: cardByCard(whileAwake(host, (directory, units) => readCard(host, directory, units))),
     close: () => ras.close(),
   };
 }
 
-async function discover(host: Host, topology: KfdTopology): Promise<Discovery> {
-  const cards = await findCards(host);
+async function discover(
+  host: Host,
+  cards: readonly Card[],
+  topology: KfdTopology,
+  mixed: boolean,
+): Promise<Discovery> {
   const { gpus, conclusive, failures } = await topology.survey();
   const units = findUnits(host, cards, gpus);
   const hasKfd = host.exists(KFD_CLASS);
@@ -57,10 +70,14 @@ async function discover(host: Host, topology: KfdTopology): Promise<Discovery> {
     } else {
       const granted = ['/dev/kfd', ...nodes];
       const grant = { nodes: granted };
+      const { address } = describe(unit);
+      const isPart =
+        isPartitioned(card) || units.filter((other) => describe(other).address === address).length > 1;
       devices.push({
         ...describe(unit),
-        resource: 'amd.com/gpu',
+        resource: `amd.com/${(mixed && card?.partitioning) || 'gpu'}`,
         id,
+        place: isPart ? `${address}/${id}` : address,
         grant,
         requiredPaths: granted,
         pci: card?.pci,
@@ -69,7 +86,7 @@ async function discover(host: Host, topology: KfdTopology): Promise<Discovery> {
   }
 
   const partitionings = new Set(cards.flatMap((card) => card.partitioning ?? []));
-  const unequal = `the GPUs are partitioned unequally (${[...partitionings].join(', ')}), so units of amd.com/gpu differ in size`;
+  const unequal = `the GPUs are partitioned unequally (${[...partitionings].join(', ')}), so units of amd.com/gpu differ in size; set devices.amd.resourceNaming to mixed`;
   return {
     devices,
     unserved,
@@ -78,7 +95,7 @@ async function discover(host: Host, topology: KfdTopology): Promise<Discovery> {
       sourceVersion: await host.optionalText('/sys/module/amdgpu/srcversion'),
     }),
     incomplete: failures.length > 0 || units.some(({ kfd }) => !kfd),
-    problems: partitionings.size > 1 ? [...failures, unequal] : failures,
+    problems: partitionings.size > 1 && !mixed ? [...failures, unequal] : failures,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Labels } from '../../findings.ts';
-import type { Card } from './cards.ts';
+import { type Card, isPartitioned } from './cards.ts';
 import type { KfdGpu } from './kfd.ts';
 
 export const LABEL_PREFIXES = ['amd.com/gpu.', 'beta.amd.com/gpu.'];
@@ -78,8 +78,7 @@ export function amdLabels(
 }
 
 export function memoryOf({ card, kfd }: Unit): number | undefined {
-  const partitioned = card?.partitioning !== undefined && !card.partitioning.startsWith('spx');
-  return kfd?.memoryBytes ?? (partitioned ? undefined : card?.memoryBytes);
+  return kfd?.memoryBytes ?? (isPartitioned(card) ? undefined : card?.memoryBytes);
 }
 
 function inGibibytes(bytes: number | undefined): string | undefined {

@@ -30,7 +30,10 @@ export class RasMonitor {
     this.#host = host;
   }
 
-  async faults(devices: readonly Device[]): Promise<Faults> {
+  async faults(
+    devices: readonly Device[],
+    counts: (device: Device, error: string) => boolean,
+  ): Promise<Faults> {
     if (this.#driverLoggedAnError() || performance.now() - this.#sweptAt > SWEEP_INTERVAL_MS) {
       this.#sweptAt = performance.now();
       for (const card of this.#cards.values()) card.requestSweep();
@@ -43,9 +46,9 @@ export class RasMonitor {
     while (cards.some((card) => card.undecided));
 
     const faults = new Map<string, string>();
-    for (const { id, pci } of devices) {
-      const fault = pci && this.#card(pci.directory).fault;
-      if (fault) faults.set(id, fault);
+    for (const device of devices) {
+      const fault = device.pci && this.#card(device.pci.directory).fault((error) => counts(device, error));
+      if (fault) faults.set(device.id, fault);
     }
     return faults;
   }
@@ -89,11 +92,13 @@ class CardCounters {
     return !this.#answered && !this.#probe.trouble;
   }
 
-  get fault(): string | undefined {
-    const counts = [...this.#errors].map(([block, count]) => `${count} in ${block}`);
-    if (counts.length > 0) return `uncorrectable RAS errors: ${counts.join(', ')}`;
+  fault(counts: (error: string) => boolean): string | undefined {
+    const errors = [...this.#errors]
+      .filter(([block]) => counts(`ras-${block}`))
+      .map(([block, count]) => `${count} in ${block}`);
+    if (errors.length > 0) return `uncorrectable RAS errors: ${errors.join(', ')}`;
     const { trouble } = this.#probe;
-    return trouble && `its RAS counters cannot be read: ${trouble}`;
+    return trouble && counts('unresponsive') ? `its RAS counters cannot be read: ${trouble}` : undefined;
   }
 
   requestSweep(): void {

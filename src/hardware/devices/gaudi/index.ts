@@ -1,9 +1,11 @@
 import type { Host } from '../../host.ts';
-import type { Device, Discovery, Family, Grant, UnservedHardware } from '../device.ts';
+import type { Device, Discovery, Family, FamilyOptions, Grant, UnservedHardware } from '../device.ts';
 import { checkEach } from '../faults.ts';
 import { describePci, PCI_DEVICES, type PciFunction, readPciFunction } from '../pci.ts';
+import { countsAsFault } from '../selection.ts';
 import { Serials } from './serials.ts';
 
+const FAMILY = 'intel-gaudi';
 const ACCEL_CLASS = '/sys/class/accel';
 const HABANA = '1da3';
 const DRIVER = 'habanalabs';
@@ -21,16 +23,16 @@ interface Card {
   module?: string;
 }
 
-export function intelGaudis(host: Host): Family {
+export function intelGaudis(host: Host, options: FamilyOptions): Family {
   const serials = new Serials(host);
   return {
-    name: 'intel-gaudi',
+    name: FAMILY,
     drivers: [DRIVER],
     catalogue: ACCEL_CLASS,
     labelPrefixes: [],
     claims: isGaudi,
     discover: () => discover(host, serials),
-    faults: (devices) => checkEach(devices, (device) => faultOf(host, device)),
+    faults: (devices) => checkEach(devices, (device) => faultOf(host, device, options)),
     close: () => serials.close(),
   };
 }
@@ -107,7 +109,11 @@ function grantOf(index: number, serial: string, module: string | undefined): Gra
   };
 }
 
-async function faultOf(host: Host, { details }: Device): Promise<string | undefined> {
-  const status = (await host.poll(`${attributesOf(Number(details?.index))}/status`))?.toLowerCase();
-  return status && !USABLE.includes(status) ? `its driver reports the status "${status}"` : undefined;
+async function faultOf(host: Host, device: Device, options: FamilyOptions): Promise<string | undefined> {
+  const status = (await host.poll(`${attributesOf(Number(device.details?.index))}/status`))?.toLowerCase();
+  if (!status) return undefined;
+  const error = `status-${status.replaceAll(' ', '-')}`;
+  return !USABLE.includes(status) && countsAsFault(options.orders(), FAMILY, device, error, true)
+    ? `its driver reports the status "${status}"`
+    : undefined;
 }

@@ -1,25 +1,33 @@
 import type { Host } from '../../host.ts';
 import type { Device, FamilyOptions, Faults, Readings } from '../device.ts';
+import { countsAsFault } from '../selection.ts';
 import { NvmlProbe } from './nvml-probe.ts';
 import { findNvmlLibrary } from './nvml-process.ts';
 import { type NvmlGpu, type NvmlReport, VERSION_MISMATCH } from './nvml-report.ts';
 import { NvmlSampler } from './nvml-sampler.ts';
-import { PROC_GPUS, readDriverVersion, readProcGpu } from './proc.ts';
+import { isDivided, listAllInstances, PROC_GPUS, readDriverVersion, readProcGpu } from './proc.ts';
 import { XidFeed } from './xid-feed.ts';
-import { XidLedger } from './xids.ts';
+import { type Counts, XidLedger } from './xids.ts';
 
+export const FAMILY = 'nvidia-gpu';
 export const CONTROL_NODE = '/dev/nvidiactl';
 // After a reboot the kubelet rejects pods whose devices are not listed yet, so the agent does not wait long for NVML.
 const AGENT_PATIENCE_MS = 3000;
 // Without persistence mode the library takes seconds to wake each GPU.
 const NVML_DEADLINE_MS = 60_000;
 
-export type Gpu = NvmlGpu & { excluded?: boolean };
+export type Gpu = NvmlGpu & {
+  excluded?: boolean;
+  /** /proc lists a MIG instance of it. */
+  divided?: boolean;
+};
 
 export interface Survey {
   driverVersion?: string;
   cudaVersion?: number;
   problems: string[];
+  /** A GPU has been partitioned anew since NVML began its report. */
+  outdated?: boolean;
 }
 
 /**
@@ -28,7 +36,7 @@ export interface Survey {
  */
 export class NvidiaDriver {
   readonly #host: Host;
-  readonly #resident: boolean;
+  readonly #options: FamilyOptions;
   readonly #probe: NvmlProbe;
   readonly #sampler = new NvmlSampler();
   readonly #xids = new XidLedger();
@@ -41,12 +49,14 @@ export class NvidiaDriver {
   #procMayBeHidden = true;
   /** NVIDIA's container runtime starts no container in this state. */
   #mismatched = false;
+  #partitioning = { listing: '', since: -Infinity };
+  #reportedAt = Infinity;
 
-  constructor(host: Host, { resident }: FamilyOptions) {
+  constructor(host: Host, options: FamilyOptions) {
     this.#host = host;
-    this.#resident = resident;
+    this.#options = options;
     this.#probe = new NvmlProbe({
-      patienceMs: resident ? AGENT_PATIENCE_MS : 2 * NVML_DEADLINE_MS,
+      patienceMs: options.resident ? AGENT_PATIENCE_MS : 2 * NVML_DEADLINE_MS,
       deadlineMs: NVML_DEADLINE_MS,
     });
     this.#feed = new XidFeed(host, this.#xids);
@@ -57,10 +67,13 @@ export class NvidiaDriver {
     return [...this.#gpus.values()];
   }
 
+  get loaded(): boolean {
+    return this.#host.exists(PROC_GPUS) || this.#host.exists(CONTROL_NODE);
+  }
+
   /** Changes when a survey would find something new. Device nodes appear only when something first uses the driver. */
   get signature(): string {
-    const loaded = this.#host.exists(PROC_GPUS) || this.#host.exists(CONTROL_NODE);
-    return loaded ? this.#host.list('/dev', /^nvidia/).join() : '';
+    return this.#host.list('/dev', /^nvidia/).join();
   }
 
   /** Changes when a child process has answered late, become overdue, or failed. */
@@ -80,6 +93,8 @@ export class NvidiaDriver {
 
     const gpus = new Map<string, Gpu>();
     for (const address of listed) gpus.set(address, await this.#readFromProc(address));
+    const listing = listAllInstances(this.#host);
+    if (listing !== this.#partitioning.listing) this.#partitioning = { listing, since: performance.now() };
     await this.#feed.openKernelLog();
 
     const moduleVersion = await readDriverVersion(this.#host);
@@ -91,22 +106,22 @@ export class NvidiaDriver {
 
     const problems = [
       failure && `NVML is unavailable, so GPUs are listed with what is known without it: ${failure}`,
-      this.#resident && this.#feed.follow(library, [...gpus.keys()]),
+      this.#options.resident && this.#feed.follow(library, [...gpus.keys()]),
     ];
     return {
       driverVersion: moduleVersion ?? this.#lastReport?.driverVersion,
       cudaVersion: this.#lastReport?.cudaVersion,
       problems: problems.filter((problem) => typeof problem === 'string'),
+      outdated: !failure && this.#reportedAt < this.#partitioning.since,
     };
   }
 
   faults(devices: readonly Device[]): Faults {
     this.#feed.poll();
     const faults = new Map<string, string>();
-    for (const { id, address = '' } of devices) {
-      const fault =
-        this.#xids.fault(address) ?? (this.#mismatched ? VERSION_MISMATCH : this.#gpus.get(address)?.fault);
-      if (fault) faults.set(id, fault);
+    for (const device of devices) {
+      const fault = this.#faultOf(device);
+      if (fault) faults.set(device.id, fault);
     }
     return faults;
   }
@@ -121,6 +136,18 @@ export class NvidiaDriver {
     this.#feed.close();
   }
 
+  #faultOf(device: Device): string | undefined {
+    const { address = '', details } = device;
+    const counts: Counts = (error, byDefault) =>
+      countsAsFault(this.#options.orders(), FAMILY, device, error, byDefault);
+    const { fault, errors = {} } = this.#gpus.get(address) ?? {};
+    return (
+      this.#xids.fault(address, details?.gpuInstance as number | undefined, counts) ??
+      (this.#mismatched && counts('driver-mismatch', true) ? VERSION_MISMATCH : fault) ??
+      Object.entries(errors).find(([error, reason]) => reason && counts(error, true))?.[1]
+    );
+  }
+
   async #readFromProc(address: string): Promise<Gpu> {
     const known = this.#gpus.get(address);
     const {
@@ -130,7 +157,8 @@ export class NvidiaDriver {
       excluded,
     } = await readProcGpu(this.#host, address);
     const same = uuid === known?.uuid ? known : undefined;
-    return { ...same, address, uuid, name: same?.name ?? name, minor, excluded };
+    const divided = isDivided(this.#host, minor);
+    return { ...same, address, uuid, name: same?.name ?? name, minor, excluded, divided };
   }
 
   /** Adds NVML's facts to `gpus`, or returns why it could not. */
@@ -146,12 +174,14 @@ export class NvidiaDriver {
 
     this.#nvmlFailure = undefined;
     this.#lastReport = result.report;
+    this.#reportedAt = result.startedAt;
     this.#feed.poll();
     for (const gpu of result.report.gpus) {
       const earlier = gpus.get(gpu.address);
       if (!earlier && !procIsHidden) continue;
-      const kept = gpu.fault ? earlier : { uuid: earlier?.uuid, name: earlier?.name, minor: earlier?.minor };
-      gpus.set(gpu.address, { ...kept, ...gpu });
+      const { uuid, name, minor, divided, mig = gpu.mig } = earlier ?? {};
+      // A GPU that fails halfway through a report seems to have no instances.
+      gpus.set(gpu.address, gpu.fault ? { ...earlier, ...gpu, mig } : { uuid, name, minor, divided, ...gpu });
       this.#xids.review(gpu, result.startedAt);
     }
     return undefined;

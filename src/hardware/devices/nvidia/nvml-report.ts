@@ -10,8 +10,10 @@ export interface NvmlReport {
 
 export interface NvmlGpu {
   address: string;
-  /** Why the GPU is unusable now. */
+  /** Why the library cannot use the GPU now. */
   fault?: string;
+  /** The damage that it reports, by the names that fault policies use. */
+  errors?: Record<string, string | undefined>;
   /** Bad memory is waiting to be mapped out, which takes a reset. */
   repairPending?: boolean;
   /** The driver says that it needs no recovery action. Older drivers cannot say. */
@@ -19,6 +21,7 @@ export interface NvmlGpu {
   uuid?: string;
   name?: string;
   minor?: number;
+  index?: number;
   memoryBytes?: number;
   computeCapability?: [major: number, minor: number];
   virtual?: boolean;
@@ -31,9 +34,17 @@ export interface NvmlGpu {
 }
 
 export interface MigInstance {
+  uuid?: string;
+  /** Its number among the GPU's. */
+  index: number;
   gpuInstance?: number;
+  computeInstance?: number;
+  /** Which of nvml.h's GPU instance profiles it has. */
+  profileKind?: number;
   memoryMiB: number;
   multiprocessors: number;
+  slices: { gi: number; ci: number };
+  engines: Record<'copy' | 'decoder' | 'encoder' | 'jpeg' | 'ofa', number>;
 }
 
 export interface NvmlReading extends Reading {
@@ -43,6 +54,8 @@ export interface NvmlReading extends Reading {
 export interface XidEvent {
   address: string;
   code: number;
+  /** Set if the error is one MIG GPU instance's alone. */
+  gpuInstance?: number;
 }
 
 export const NVSWITCH = 'nvswitch';

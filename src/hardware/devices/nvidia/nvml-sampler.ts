@@ -1,4 +1,4 @@
-import type { Device, Readings } from '../device.ts';
+import type { Device, Reading, Readings } from '../device.ts';
 import { NvmlProcess } from './nvml-process.ts';
 import type { NvmlReading } from './nvml-report.ts';
 
@@ -11,7 +11,7 @@ export class NvmlSampler {
   /** Settles only once the process has gone, so one that cannot be killed gets no successor. */
   async sample(library: string, devices: readonly Device[]): Promise<Readings> {
     const answers = new Map<string | undefined, NvmlReading>();
-    const addresses = devices.flatMap(({ address }) => address ?? []);
+    const addresses = new Set(devices.flatMap(({ address }) => address ?? []));
     const child = new NvmlProcess<NvmlReading>(['measure', library, ...addresses], (answer) =>
       answers.set(answer.address, answer),
     );
@@ -20,7 +20,13 @@ export class NvmlSampler {
     const failure = await child.ended;
     clearTimeout(deadline);
     if (failure && answers.size === 0) throw new Error(`NVML: ${failure}`);
-    return new Map(devices.map(({ id, address }) => [id, answers.get(address) ?? {}]));
+    return new Map(
+      devices.map(({ id, address, place }) => {
+        const reading: Reading = answers.get(address) ?? {};
+        // The whole GPU's load and memory say nothing of one MIG instance.
+        return [id, place === address ? reading : { temperatureCelsius: reading.temperatureCelsius }];
+      }),
+    );
   }
 
   close(): void {

@@ -30,6 +30,8 @@ const RECOVERY_ACTIONS = [
   'a drain and a GPU reset',
 ];
 const XID_EVENT = 8n;
+const NO_INSTANCE = 0xffff_ffff;
+const MAX_PROFILE_KINDS = 32;
 const MAX_NVLINKS = 36;
 const REMOTE_IS_SWITCH = 2;
 const VIRTUALIZATION_VGPU = 2;
@@ -43,6 +45,8 @@ const SIZE = {
   pciInfo: 68,
   fieldValue: 40,
   attributes: 40,
+  gpuInstanceInfo: 24,
+  profileInfo: 48,
   fabricInfo: 28,
   event: 32,
 };
@@ -99,7 +103,10 @@ export class Nvml {
       const status = this.#call('nvmlEventSetWait_v2', set.readBigUInt64LE(), event, 1000);
       if (status !== SUCCESS && status !== TIMEOUT) throw this.#failure('nvmlEventSetWait_v2', status);
       const address = status === SUCCESS ? addresses.get(event.readBigUInt64LE(0)) : undefined;
-      yield address ? { address, code: Number(event.readBigUInt64LE(16)) } : undefined;
+      const [code, instance] = [Number(event.readBigUInt64LE(16)), event.readUInt32LE(24)];
+      yield address
+        ? { address, code, gpuInstance: instance === NO_INSTANCE ? undefined : instance }
+        : undefined;
     }
   }
 
@@ -127,6 +134,7 @@ export class Nvml {
       uuid: this.#text('nvmlDeviceGetUUID', gpu),
       name: this.#text('nvmlDeviceGetName', gpu),
       minor: this.#number('nvmlDeviceGetMinorNumber', gpu),
+      index: this.#number('nvmlDeviceGetIndex', gpu),
       memoryBytes: Number(memory?.readBigUInt64LE()) || undefined,
       computeCapability: major ? ([major, minor ?? 0] satisfies [number, number]) : undefined,
       virtual: this.#number('nvmlDeviceGetVirtualizationMode', gpu) === VIRTUALIZATION_VGPU,
@@ -140,7 +148,8 @@ export class Nvml {
     const recovery = action
       ? `the driver asks for ${RECOVERY_ACTIONS[action] ?? `recovery action ${action}`}`
       : undefined;
-    return { ...facts, needsNoRecovery: action === 0, fault: this.#fault ?? recovery ?? worn };
+    const errors = { 'recovery-action': recovery, 'row-remap': worn };
+    return { ...facts, errors, needsNoRecovery: action === 0, fault: this.#fault };
   }
 
   /** The first version of this call counts the driver's own reserve as used. */
@@ -162,18 +171,43 @@ export class Nvml {
     const [mode] = this.#numbers(2, 'nvmlDeviceGetMigMode', gpu);
     if (mode === undefined) return undefined;
     const slots = mode === 0 ? 0 : (this.#number('nvmlDeviceGetMaxMigDeviceCount', gpu) ?? 0);
-    const instances = range(slots).flatMap((slot): MigInstance | [] => {
-      const device = this.#handle('nvmlDeviceGetMigDeviceHandleByIndex', gpu, slot);
-      if (device === undefined) return [];
-      const attributes = this.#struct(SIZE.attributes, 'nvmlDeviceGetAttributes_v2', device);
-      if (!attributes) return [];
-      return {
-        gpuInstance: this.#number('nvmlDeviceGetGpuInstanceId', device),
-        memoryMiB: Number(attributes.readBigUInt64LE(32)),
-        multiprocessors: attributes.readUInt32LE(0),
-      };
-    });
-    return { enabled: mode !== 0, instances };
+    return {
+      enabled: mode !== 0,
+      instances: range(slots).flatMap((slot) => this.#instance(gpu, slot) ?? []),
+    };
+  }
+
+  #instance(gpu: bigint, index: number): MigInstance | undefined {
+    const device = this.#handle('nvmlDeviceGetMigDeviceHandleByIndex', gpu, index);
+    if (device === undefined) return undefined;
+    const attributes = this.#struct(SIZE.attributes, 'nvmlDeviceGetAttributes_v2', device);
+    if (!attributes) return undefined;
+    const count = (field: number): number => attributes.readUInt32LE(4 * field);
+    const gpuInstance = this.#number('nvmlDeviceGetGpuInstanceId', device);
+    return {
+      uuid: this.#text('nvmlDeviceGetUUID', device),
+      index,
+      gpuInstance,
+      computeInstance: this.#number('nvmlDeviceGetComputeInstanceId', device),
+      profileKind: gpuInstance === undefined ? undefined : this.#profileKind(gpu, gpuInstance),
+      memoryMiB: Number(attributes.readBigUInt64LE(32)),
+      multiprocessors: count(0),
+      engines: { copy: count(1), decoder: count(2), encoder: count(3), jpeg: count(4), ofa: count(5) },
+      slices: { gi: count(6), ci: count(7) },
+    };
+  }
+
+  /** An instance knows its profile by a number that differs between models. */
+  #profileKind(gpu: bigint, gpuInstance: number): number | undefined {
+    const handle = this.#handle('nvmlDeviceGetGpuInstanceById', gpu, gpuInstance);
+    if (handle === undefined) return undefined;
+    const id = this.#struct(SIZE.gpuInstanceInfo, 'nvmlGpuInstanceGetInfo', handle)?.readUInt32LE(12);
+    if (id === undefined) return undefined;
+    return range(MAX_PROFILE_KINDS).find(
+      (kind) =>
+        this.#struct(SIZE.profileInfo, 'nvmlDeviceGetGpuInstanceProfileInfo', gpu, kind)?.readUInt32LE() ===
+        id,
+    );
   }
 
   #nvlinks(gpu: bigint): string[] {

@@ -6,7 +6,7 @@ import type { XidEvent } from './nvml-report.ts';
 import type { XidLedger } from './xids.ts';
 
 // Anchored, because other kernel messages quote names that a pod can choose.
-const XID = /^NVRM: Xid \(PCI:(?<address>[0-9a-f:.]+)[^)]*\): (?<code>\d+)/;
+const XID = /^NVRM: Xid \(PCI:(?<address>[0-9a-f:.]+)(?: GPU-I:(?<instance>\d+))?[^)]*\): (?<code>\d+)/;
 const DRIVER_LOADED = /^NVRM: loading NVIDIA UNIX/;
 // XID 154 announces each change of the recovery action, the all-clear included.
 const ALL_CLEAR = /: 154,.* to 0x0 \(None\)/;
@@ -70,17 +70,18 @@ export class XidFeed {
 
   #drain(ageMs: (secondsSinceBoot: number) => number): void {
     for (const { text, secondsSinceBoot } of this.#log?.news() ?? []) {
-      const { address, code } = XID.exec(text)?.groups ?? {};
+      const { address, instance, code } = XID.exec(text)?.groups ?? {};
       if (DRIVER_LOADED.test(text)) this.#ledger.forgetAll();
       else if (address && !ALL_CLEAR.test(text)) {
-        this.#ledger.record(address, Number(code), performance.now() - ageMs(secondsSinceBoot));
+        const event = { address, code: Number(code), gpuInstance: instance ? Number(instance) : undefined };
+        this.#ledger.record(event, performance.now() - ageMs(secondsSinceBoot));
       }
     }
   }
 
   #startListening(library: string): void {
-    const listener = new NvmlProcess<XidEvent>(['watch', library], ({ address, code }) =>
-      this.#ledger.record(address, code, performance.now()),
+    const listener = new NvmlProcess<XidEvent>(['watch', library], (event) =>
+      this.#ledger.record(event, performance.now()),
     );
     this.#listener = listener;
     this.#lastFailure = undefined;

@@ -1,4 +1,4 @@
-import type { NvmlGpu } from './nvml-report.ts';
+import type { NvmlGpu, XidEvent } from './nvml-report.ts';
 
 // These blame the program that ran, not the GPU.
 const APPLICATION_XIDS = new Set([13, 31, 43, 45, 68, 109]);
@@ -19,40 +19,50 @@ const MEANINGS: Readonly<Record<number, string>> = {
 const FALLEN_OFF_THE_BUS = 79;
 const QUIET_PERIOD_MS = 5 * 60_000;
 
+/** Whether the error of this name makes one device unhealthy. */
+export type Counts = (error: string, byDefault: boolean) => boolean;
+
 interface Incident {
-  /** The first XID: those that follow are usually its consequences. */
   code: number;
-  /** The first XID that calls for a reset. */
-  resetCode?: number;
+  gpuInstance: number | undefined;
   lastAt: number;
   /** NVML can see the damage, and so can tell when it is mended. */
   confirmed: boolean;
 }
 
-/** Decides how long an XID keeps a GPU unhealthy. Times are on one monotonic clock, in milliseconds. */
+/**
+ * Decides how long an XID stands. It keeps those that do not count as well, since the policy may change.
+ * Times are on one monotonic clock, in milliseconds.
+ */
 export class XidLedger {
-  readonly #incidents = new Map<string, Incident>();
+  /** For each GPU, in the order of their first appearance. */
+  readonly #incidents = new Map<string, Incident[]>();
 
-  record(address: string, code: number, at: number): void {
-    if (APPLICATION_XIDS.has(code)) return;
-    const earlier = this.#incidents.get(slotOf(address));
-    this.#incidents.set(slotOf(address), {
-      code,
-      confirmed: code === FALLEN_OFF_THE_BUS,
-      ...earlier,
-      resetCode: earlier?.resetCode ?? (RESET_XIDS.has(code) ? code : undefined),
-      lastAt: at,
-    });
+  record(event: XidEvent, at: number): void {
+    const { address, code } = event;
+    // These strike the whole GPU, whichever instance met them.
+    const gpuInstance = RESET_XIDS.has(code) || code === FALLEN_OFF_THE_BUS ? undefined : event.gpuInstance;
+    const incidents = this.#of(address);
+    const same = incidents.find((each) => each.code === code && each.gpuInstance === gpuInstance);
+    // An XID that follows known damage is its consequence, and ends with it.
+    const confirmed = code === FALLEN_OFF_THE_BUS || incidents.some((each) => each.confirmed);
+    if (same) Object.assign(same, { lastAt: at, confirmed });
+    else this.#incidents.set(slotOf(address), [...incidents, { code, gpuInstance, lastAt: at, confirmed }]);
   }
 
   /** Weighs what a probe that began at `probedAt` found. Nothing but a clean probe or a fresh driver ends an incident. */
   review(gpu: NvmlGpu, probedAt: number): void {
-    const incident = this.#incidents.get(slotOf(gpu.address));
-    if (!incident || probedAt < incident.lastAt) return;
-    const quiet = probedAt - incident.lastAt >= QUIET_PERIOD_MS;
-    const mayAwaitReset = incident.resetCode !== undefined && !gpu.needsNoRecovery;
-    if (gpu.fault || gpu.repairPending) incident.confirmed = true;
-    else if (incident.confirmed || (quiet && !mayAwaitReset)) this.forget(gpu.address);
+    const damaged = gpu.fault ?? (gpu.repairPending || Object.values(gpu.errors ?? {}).some(Boolean));
+    const standing = this.#of(gpu.address).filter((incident) => {
+      if (probedAt < incident.lastAt) return true;
+      if (damaged) {
+        incident.confirmed = true;
+        return true;
+      }
+      const mayAwaitReset = RESET_XIDS.has(incident.code) && !gpu.needsNoRecovery;
+      return !incident.confirmed && (mayAwaitReset || probedAt - incident.lastAt < QUIET_PERIOD_MS);
+    });
+    this.#incidents.set(slotOf(gpu.address), standing);
   }
 
   forget(address: string): void {
@@ -63,11 +73,21 @@ export class XidLedger {
     this.#incidents.clear();
   }
 
-  fault(address: string): string | undefined {
-    const incident = this.#incidents.get(slotOf(address));
-    if (!incident) return undefined;
-    const { code, resetCode = code } = incident;
-    return [...new Set([code, resetCode])].map(describe).join(', then ');
+  /** Names the first XID, since those that follow are usually its consequences, and the first that calls for a reset. */
+  fault(address: string, gpuInstance: number | undefined, counts: Counts): string | undefined {
+    const codes = this.#of(address)
+      .filter((each) => gpuInstance === undefined || (each.gpuInstance ?? gpuInstance) === gpuInstance)
+      .map(({ code }) => code)
+      .filter((code) => code === FALLEN_OFF_THE_BUS || counts(`xid-${code}`, !APPLICATION_XIDS.has(code)));
+    const [first] = codes;
+    if (first === undefined) return undefined;
+    return [...new Set([first, codes.find((code) => RESET_XIDS.has(code)) ?? first])]
+      .map(describe)
+      .join(', then ');
+  }
+
+  #of(address: string): Incident[] {
+    return this.#incidents.get(slotOf(address)) ?? [];
   }
 }
 
