@@ -50,7 +50,7 @@ export class PolicyFeed implements PolicySource {
   }
 
   servingFor(node: NodeMarks | undefined): ServingPolicy | undefined {
-    const policy = this.#current && servingPolicyOf(this.#current, node);
+    const policy = this.#current && servingPolicyOf(this.#current, node, this.#serving);
     if (policy) this.#file.save(policy);
     return (this.#serving = policy ?? this.#serving);
   }

@@ -24,7 +24,11 @@ export interface NodeMarks {
 }
 
 /** Undefined if that depends on the Node, and the Node is not known. */
-export function servingPolicyOf(set: PolicySet, node: NodeMarks | undefined): ServingPolicy | undefined {
+export function servingPolicyOf(
+  set: PolicySet,
+  node: NodeMarks | undefined,
+  last?: ServingPolicy,
+): ServingPolicy | undefined {
   const { index, devicePolicies, intelPlugins, bitstreams } = set;
   if (!index.devices) return {};
   const { nvidia, ...settings } = index.devices;
@@ -40,7 +44,7 @@ export function servingPolicyOf(set: PolicySet, node: NodeMarks | undefined): Se
     ...settings,
     policies: devicePolicies.filter(({ spec }) => selects(spec.nodeSelector, labels)).sort(byPriority),
     intel,
-    nvidia: chooseNvidiaConfig(nvidia, labels),
+    nvidia: chooseNvidiaConfig(nvidia, labels, last?.devices?.nvidia),
     fpgaMode: intel.Fpga && annotations[FPGA_MODE],
   };
   // As it will be when it has been saved and loaded, so that the two compare equal.
