@@ -13,10 +13,6 @@ import type { PodResources } from './kubelet/protocol.ts';
 const POLL_MS = 10_000;
 const START_UP_MS = 30_000;
 
-type Container = PodResources['containers'][number] & {
-  claims?: { devices: { driver: string; name: string }[] }[];
-};
-
 export interface DeviceName {
   resource: string;
   id: string;
@@ -125,7 +121,7 @@ function holdersByDevice(pods: readonly PodResources[]): Map<string, Holder[]> {
   const held = new Map<string, Holder[]>();
   const fullName = ({ namespace, name }: PodResources): string => `${namespace}/${name}`;
   for (const pod of [...pods].sort((a, b) => (fullName(a) < fullName(b) ? -1 : 1))) {
-    for (const { name, devices, claims = [] } of pod.containers as Container[]) {
+    for (const { name, devices, claims = [] } of pod.containers) {
       const holder = { namespace: pod.namespace, pod: pod.name, container: name };
       const keys = devices.flatMap(({ resourceName, ids }) =>
         ids.map((id) => keyOf({ resource: resourceName, id })),

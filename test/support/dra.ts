@@ -52,6 +52,8 @@ export function startDriver(root, client, nodeName, graceMs = 60_000) {
   const driver = new DraDriver({ ...deps, onChange: () => driver.changes++ }, stopping.signal);
   const running = driver.run();
   driver.changes = 0;
+  driver.offer = (offers, node, listings = offers?.map(({ listing }) => listing)) =>
+    driver.update(offers, node, listings);
   driver.stop = () => {
     stopping.abort();
     return running;

@@ -1,9 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { Host } from '../../hardware/host.ts';
 import { type CombinedGrant, combineGrants } from '../offers/grants.ts';
 import type { Listing } from '../offers/offer.ts';
-import type { Claim, ClaimedEntry } from './ledger.ts';
+import { type Claim, type ClaimedEntry, replaceFile } from './ledger.ts';
 
 const CDI_DIRECTORY = '/var/run/cdi';
 const KIND = `${DRA_DRIVER}/claim`;
@@ -42,12 +42,7 @@ export function writeSpec(host: Host, { uid, devices }: Claim, found: Found): Pr
   const specDevices = granted.map(({ name, grant }) => ({ name, containerEdits: editsOf(grant) }));
   const text = `${JSON.stringify({ cdiVersion: CDI_VERSION, kind: KIND, devices: specDevices })}\n`;
   const path = pathOf(host, uid);
-  if (!existsSync(path) || readFileSync(path, 'utf8') !== text) {
-    mkdirSync(host.locate(CDI_DIRECTORY), { recursive: true });
-    // The runtime may read the folder at any time, and passes over a file with this ending.
-    writeFileSync(`${path}.new`, text);
-    renameSync(`${path}.new`, path);
-  }
+  if (!existsSync(path) || readFileSync(path, 'utf8') !== text) replaceFile(path, text);
 
   return granted.flatMap(({ request, name, members, grant }) =>
     members.map((member, index) => ({

@@ -70,11 +70,7 @@ export class DraDriver {
    * `offers` are those through DRA, or undefined while that is not known. `listings` are all of the node's devices,
    * however they are served: a claim needs its devices after a reboot even if their policy has gone.
    */
-  update(
-    offers: readonly Offer[] | undefined,
-    node: Node | undefined,
-    listings: readonly Listing[] = offers?.map(({ listing }) => listing) ?? [],
-  ): void {
+  update(offers: readonly Offer[] | undefined, node: Node | undefined, listings: readonly Listing[]): void {
     if (!offers) return;
     this.#offers = offers;
     this.#node = node;

@@ -1,8 +1,9 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Host } from '../../hardware/host.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Listing, Offer, Terms } from '../offers/offer.ts';
-import { loadState, saveState, type State } from '../state-file.ts';
 import { draName } from './names.ts';
 
 export const LEDGER = '/var/lib/berth/dra.json';
@@ -38,7 +39,10 @@ export interface Records {
   listed: readonly Entry[];
 }
 
-/** What DRA has given out or may yet give out. Each change is on the disk before anyone acts on it. */
+/**
+ * What DRA has given out or may yet give out. Unlike with a StateFile, a change that cannot be saved fails, since
+ * nothing else could tell the next run of it.
+ */
 export class Ledger {
   /** Why the saved records cannot be used. They are then never overwritten. */
   readonly damage: string | undefined;
@@ -50,8 +54,7 @@ export class Ledger {
     this.#host = host;
     this.#onChange = onChange;
     try {
-      const saved = loadState(host, LEDGER, [FORMAT]);
-      if (saved) this.#records = recordsOf(saved);
+      if (host.exists(LEDGER)) this.#records = parse(readFileSync(host.locate(LEDGER), 'utf8'));
     } catch (error) {
       this.damage = `cannot use ${LEDGER}: ${messageOf(error)}`;
     }
@@ -69,7 +72,7 @@ export class Ledger {
     const records = { ...this.#records, ...changes };
     if (isDeepStrictEqual(records, this.#records)) return;
     if (this.damage) throw new Error(this.damage);
-    saveState(this.#host, LEDGER, { format: FORMAT, ...records });
+    replaceFile(this.#host.locate(LEDGER), `${JSON.stringify({ format: FORMAT, ...records })}\n`);
     this.#records = records;
     this.#onChange();
   }
@@ -92,11 +95,21 @@ export function isUid(uid: unknown): boolean {
   return typeof uid === 'string' && /^[a-z0-9][a-z0-9-]*$/i.test(uid);
 }
 
-function recordsOf({ claims, listed }: State): Records {
+/** A reader, even after a power cut, finds the old text or the new. */
+export function replaceFile(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, text, { flush: true });
+  renameSync(`${path}.new`, path);
+}
+
+function parse(text: string): Records {
+  const { format, claims, listed } = JSON.parse(text) as Partial<Records> & { format?: unknown };
+  if (format !== FORMAT)
+    throw new Error(`its format is ${JSON.stringify(format)}, and this release reads ${FORMAT}`);
   const isClaim = (claim: Partial<Claim> | null): boolean => isUid(claim?.uid) && areEntries(claim?.devices);
   if (!(Array.isArray(claims) && claims.every(isClaim)) || !areEntries(listed))
     throw new Error('a record is incomplete');
-  return { claims: claims as Claim[], listed };
+  return { claims, listed };
 }
 
 function areEntries(entries: unknown): entries is Entry[] {
