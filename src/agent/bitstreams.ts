@@ -67,7 +67,7 @@ async function prepare(
   }
 
   progress.awaiting = 'earlier programming of the region to end';
-  await Promise.all(devices.map(({ id }) => underWay.get(id)));
+  for (const { id } of devices) await underWay.get(id);
   const regions = await readRegions(host, devices);
 
   for (const interfaceId of new Set(regions.map((region) => region.interfaceId))) {

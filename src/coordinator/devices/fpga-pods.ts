@@ -9,6 +9,9 @@ import {
   type AcceleratorFunction,
   FPGA_REGIONS,
   type FpgaRegion,
+  INTEL_PLUGINS,
+  type IntelPlugin,
+  type Kind,
 } from '../../api/kinds.ts';
 import { NANOS_PER_UNIT, parseQuantity } from '../../api/quantity.ts';
 import { nameOf } from '../../kube/objects.ts';
@@ -56,6 +59,11 @@ export const mutateFpgaPod: PodMutator = async (pod, { client, namespace, signal
     client.list(ACCELERATOR_FUNCTIONS, { namespace, signal }),
     client.list(FPGA_REGIONS, { namespace, signal }),
   ]);
+  if (functions.items.length + regions.items.length === 0) {
+    // Until an object asks for it Berth serves no regions, and such a pod is for another plugin.
+    const plugins = await client.list(INTEL_PLUGINS.get('Fpga') as Kind<IntelPlugin>, { limit: 1, signal });
+    if (plugins.items.length === 0) return {};
+  }
   return { errors: mapFpgaRequests(pod, { functions: functions.items, regions: regions.items }) };
 };
 

@@ -29,7 +29,7 @@ interface Unit {
 }
 
 /** Serves each port as the accelerator function (AFU) that is loaded in it, or each region as its interface. */
-export function intelFpgas(host: Host, { orders }: FamilyOptions): Family {
+export function intelFpgas(host: Host, options: FamilyOptions): Family {
   const units = new Map<string, Unit>();
   return {
     name: 'intel-fpga',
@@ -39,7 +39,7 @@ export function intelFpgas(host: Host, { orders }: FamilyOptions): Family {
     claims: ({ vendor, device = '' }) => vendor === INTEL && DEVICE_IDS.has(device),
     ordersThatMatter: serviceOf,
     signature: () => portDirectories(host).join(),
-    discover: () => discover(host, serviceOf(orders()), units),
+    discover: () => discover(host, serviceOf(options.orders()), units),
     faults: (devices) => checkEach(devices, (device) => faultOf(host, device, units.get(device.id))),
   };
 }
