@@ -1,5 +1,6 @@
 import {
   closeSync,
+  constants,
   existsSync,
   lstatSync,
   opendirSync,
@@ -11,7 +12,8 @@ import {
   realpathSync,
   statSync,
 } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { basename, dirname, join, normalize, relative } from 'node:path';
 import { promisify } from 'node:util';
 
 const [readOnce, readWhole] = [promisify(read), promisify(readFile)];
@@ -131,6 +133,16 @@ export class Host {
   /** As `attribute`, for one that a driver may refuse. */
   poll(path: string): Promise<string | undefined> {
     return this.attribute(path).catch(() => undefined);
+  }
+
+  /** Gives a value to a sysfs attribute, as `echo` does. It never makes or truncates a file. */
+  async write(path: string, value: string): Promise<void> {
+    if (!normalize(path).startsWith('/sys/')) throw new Error(`${path} is not in sysfs`);
+    try {
+      await writeFile(this.locate(path), `${value}\n`, { flag: constants.O_WRONLY | constants.O_APPEND });
+    } catch (error) {
+      throw new Error(`cannot write ${value} to ${path}: ${codeOf(error)}`, { cause: error });
+    }
   }
 
   /** Throws unless /sys is there at all. An unmounted /sys would otherwise look like a machine with nothing in it. */

@@ -108,6 +108,15 @@ describe('a host root', () => {
     assert.equal(findNvmlLibrary(host, undefined), `${host.root}/usr/lib/vendor/libnvidia-ml.so.550`);
   });
 
+  it('writes to attributes that exist in sysfs, and nowhere else', async () => {
+    const host = hostWith({ 'sys/bus/bind': '', 'etc/passwd': 'root' });
+    await host.write('/sys/bus/bind', 'dsa0');
+    assert.equal(await host.text('/sys/bus/bind'), 'dsa0');
+    await assert.rejects(host.write('/sys/bus/other', '1'), /cannot write 1 to \/sys\/bus\/other: ENOENT/);
+    await assert.rejects(host.write('/sys/../etc/passwd', '1'), /is not in sysfs/);
+    assert.deepEqual([host.list('/sys/bus'), await host.text('/etc/passwd')], [['bind'], 'root']);
+  });
+
   it('tells a /proc that is not mounted from one that lacks a file', () => {
     const host = hostWith({});
     assert.throws(() => host.requireProcfs(), /proc is missing or empty/);

@@ -17,7 +17,13 @@ export class Tree {
 
   constructor(root: string) {
     this.root = root;
-    for (const directory of ['/sys/bus/pci/devices', '/proc/driver', '/dev', '/run/nvidia'])
+    for (const directory of [
+      '/sys/bus/pci/devices',
+      '/sys/kernel/debug',
+      '/proc/driver',
+      '/dev',
+      '/run/nvidia',
+    ])
       this.directory(directory);
     for (const file of ['/proc/modules', '/dev/kmsg']) appendFileSync(join(root, file), '');
   }

@@ -1,0 +1,79 @@
+import type { IntelOrder } from '../../../../api/berth/device-orders.ts';
+import type { Host } from '../../../host.ts';
+import type { Device, Discovery, Family, FamilyFactory, FamilyOptions, Faults } from '../../device.ts';
+import { INTEL } from '../../pci.ts';
+import { claimedBy } from '../claims.ts';
+import { optionsAndFilesOf } from '../provisioning.ts';
+import { PCI_DRIVERS, VFIO } from '../vfio.ts';
+import { type Accelerator, IdxdSurvey } from './discovery.ts';
+import { BUS_DRIVERS, IDXD, type Unit } from './units.ts';
+
+const STATE_INTERVAL_MS = 5000;
+
+/** Intel's Data Streaming Accelerator. */
+export const intelDsas: FamilyFactory = (host, options) =>
+  idxdFamily(host, options, { kind: 'Dsa', prefix: 'dsa', deviceIds: ['0b25', '11fb', '1212'] });
+
+/** Intel's In-Memory Analytics Accelerator. */
+export const intelIaas: FamilyFactory = (host, options) =>
+  idxdFamily(host, options, { kind: 'Iaa', prefix: 'iax', deviceIds: ['0cfe', '1216'] });
+
+function idxdFamily(host: Host, options: FamilyOptions, accelerator: Accelerator): Family {
+  const { kind, prefix, deviceIds } = accelerator;
+  const wanting = (): readonly IntelOrder[] => options.orders().intel?.[kind] ?? [];
+  let units: readonly Unit[] = [];
+  let lastCheck: { at: number; faults: Promise<Faults> } | undefined;
+
+  async function discover(): Promise<Discovery> {
+    const [order] = wanting();
+    const claim = claimedBy(wanting());
+    if (!order) return { devices: [] };
+    const {
+      devices,
+      units: found,
+      ...rest
+    } = await new IdxdSurvey(host, accelerator, order).take(options.nodeName);
+    [units, lastCheck] = [found, undefined];
+    return { ...rest, devices: devices.map((device) => ({ ...device, ...claim })) };
+  }
+
+  /** A queue is enabled by binding it to one of the bus's drivers, which lists it before it has made its node. */
+  function signature(): string {
+    const folders = host.list(BUS_DRIVERS).map((driver) => `${BUS_DRIVERS}/${driver}`);
+    folders.push(`/dev/${prefix}`);
+    if (kind === 'Dsa') folders.push(`${PCI_DRIVERS}/${VFIO}`);
+    return folders.map((folder) => host.list(folder)).join(';');
+  }
+
+  function faults(devices: readonly Device[]): Promise<Faults> {
+    const at = performance.now();
+    if (!lastCheck || at - lastCheck.at >= STATE_INTERVAL_MS)
+      lastCheck = { at, faults: halts(host, units, devices) };
+    return lastCheck.faults;
+  }
+
+  return {
+    name: `intel-${kind.toLowerCase()}`,
+    drivers: kind === 'Dsa' ? [IDXD, VFIO] : [IDXD],
+    catalogue: `${PCI_DRIVERS}/${IDXD}`,
+    labelPrefixes: [],
+    claims: ({ vendor, device = '' }) => vendor === INTEL && deviceIds.includes(device),
+    ordersThatMatter: (orders) => optionsAndFilesOf(kind, orders),
+    dormant: () => wanting().length === 0,
+    signature,
+    discover,
+    faults,
+  };
+}
+
+/** A device that halts keeps its drivers and its nodes, so only its state tells. */
+async function halts(host: Host, units: readonly Unit[], devices: readonly Device[]): Promise<Faults> {
+  const faults = new Map<string, string>();
+  for (const { name, directory, address } of units) {
+    const state = await host.poll(`${directory}/state`);
+    if (state !== 'halted' && state !== 'disabled') continue;
+    for (const device of devices)
+      if (device.address === address) faults.set(device.id, `${name} is ${state}`);
+  }
+  return faults;
+}
