@@ -85,6 +85,17 @@ describe('Gaudi, Neuron, Alveo and XDNA on a real kubelet', function () {
     await untilAllocatable(node, resource, ids.length);
   }
 
+  /** Until Berth has taken the resource over, but for this many devices. */
+  async function untilWithheld(family, count, reason) {
+    const serving = new RegExp(`^berth_resource_state.*${family.resource}.*"serving"`);
+    await soon(async () =>
+      assert.equal(sumOfSamples((await (await agentHttp(family.node))('/metrics')).text, serving), 1),
+    );
+    await untilOffered(family, family.count - count);
+    const { devices } = (await kubectlJson('get', 'nodeinventory', family.node)).spec;
+    assert.equal(devices.filter(({ withheld = '' }) => reason.test(withheld)).length, count);
+  }
+
   it('give each pod exactly its nodes and variables', async () => {
     const pods = await Promise.all([run(GAUDI, 4), run(NEURON, 4), run(ALVEO, 2), run(XDNA, 1)]);
     const [gaudi, neuron, alveo, xdna] = await Promise.all(pods.map(extrasIn));
@@ -128,7 +139,7 @@ describe('Gaudi, Neuron, Alveo and XDNA on a real kubelet', function () {
     await soon(async () => assert.match((await podStatus(refused)).message, /1, 4, 8, 16 or all .* not 2/));
   });
 
-  it('stay withdrawn after their plugin has left, until no pod holds them under another name', async () => {
+  it('stay withheld after their plugin has left, until no pod holds them under another name', async () => {
     const oldName = `xilinx.com/fpga-${U55C.shell}-0`;
     await startRival(NEURON.node, 'neuroncore-devplugin.sock', 'aws.amazon.com/neuroncore', ['0', '1']);
     await startRival(ALVEO.node, `${U55C.shell}-0-fpga.sock`, oldName, [ALVEO.id]);
@@ -140,39 +151,19 @@ describe('Gaudi, Neuron, Alveo and XDNA on a real kubelet', function () {
     ]);
 
     stopRivals();
-    for (const { node, resource } of [NEURON, ALVEO]) {
-      const selector = [
-        '--namespace=berth-system',
-        `--field-selector=spec.nodeName=${node}`,
-        '--output=name',
-      ];
-      const agent = (await kubectl('get', 'pods', ...selector))
-        .split('\n')
-        .find((name) => name.includes('agent'));
-      await soon(async () =>
-        assert.match(
-          await kubectl('logs', '--namespace=berth-system', agent),
-          /pods still hold its hardware as/,
-        ),
-      );
-      const { text } = await (await agentHttp(node))('/metrics');
-      assert.equal(sumOfSamples(text, new RegExp(`^berth_resource_state.*${resource}.*"yielding"`)), 1);
-    }
+    await untilWithheld(NEURON, 16, /held as [01] of aws.amazon.com\/neuroncore$/);
+    await untilWithheld(ALVEO, 1, /held as 0000:d8:00.1 of xilinx.com/);
 
     await deletePods();
     await Promise.all([untilOffered(NEURON, 16), untilOffered(ALVEO, 2)]);
   });
 
-  it('stay withdrawn while a pod holds one under an ID of the earlier plugin', async () => {
+  it('stay withheld while a pod holds one under an ID of the earlier plugin', async () => {
     await startRival(NEURON.node, 'neuron-devplugin.sock', NEURON.resource, ['device-a']);
     await untilOffered(NEURON, 1);
     await runPod(NEURON.node, { [NEURON.resource]: 1 });
     stopRivals();
-    const get = await agentHttp(NEURON.node);
-    await soon(async () =>
-      assert.match((await get('/readyz')).text, /hold its hardware as aws.amazon.com\/neuron$/m),
-    );
-    await untilOffered(NEURON, 0);
+    await untilWithheld(NEURON, 16, /held as device-a of aws.amazon.com\/neuron$/);
     await deletePods();
     await untilOffered(NEURON, 16);
   });
