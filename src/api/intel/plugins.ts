@@ -2,9 +2,14 @@
 import * as z from 'zod';
 import type { IntelKind } from '../berth/device-orders.ts';
 import { condition, stringMap, strings } from '../common.ts';
+import { checked, ID_LIST_CHECK, RESOURCE_MANAGER_CHECK, SPEC_CHECKS } from './plugins-checks.ts';
 
 const text = z.string().optional();
 const count = z.int().min(1).optional();
+const idList = z
+  .string()
+  .meta(checked([ID_LIST_CHECK]))
+  .optional();
 const idle = text.describe('Has no effect.');
 
 const shared = z.object({
@@ -49,9 +54,13 @@ const SPECS = {
       .enum(['none', 'single', 'all'])
       .optional()
       .describe('Which links of /dev/dri/by-path a container gets. single, if absent.'),
-    allowIDs: text.describe('The only PCI device IDs to serve, as in 0x56c0,0x56c1.'),
-    denyIDs: text.describe('PCI device IDs not to serve, as in 0x46a6.'),
-    resourceManager: z.boolean().optional().describe('Not supported.'),
+    allowIDs: idList.describe('The only PCI device IDs to serve, as in 0x56c0,0x56c1.'),
+    denyIDs: idList.describe('PCI device IDs not to serve, as in 0x46a6.'),
+    resourceManager: z
+      .boolean()
+      .meta(checked([RESOURCE_MANAGER_CHECK]))
+      .optional()
+      .describe('Not supported.'),
   }),
   Npu: shared.extend({ sharedDevNum }),
   Fpga: shared.extend({
@@ -120,6 +129,6 @@ export type IntelPluginSchema = z.ZodObject<{
 
 export function intelPlugin(kind: IntelKind): IntelPluginSchema {
   return z
-    .object({ spec: SPECS[kind].optional(), status: status.optional() })
+    .object({ spec: SPECS[kind].meta(checked(SPEC_CHECKS[kind])).optional(), status: status.optional() })
     .describe(`Says on which nodes and how Intel's ${kind.toUpperCase()} devices are served.`);
 }
