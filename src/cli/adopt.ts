@@ -1,26 +1,28 @@
 import { DIGEST, SETTINGS } from '../api/berth/names.ts';
 import { crdName } from '../api/crd.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { listAll } from '../kube/listing.ts';
 import { nameOf } from '../kube/objects.ts';
 import { kindsOf } from '../modules/manifests.ts';
-import type { Module } from '../modules/module.ts';
+import type { ModuleName } from '../modules/module.ts';
 import { claim, ownershipOf } from '../modules/ownership.ts';
 import { describeRivals, empowered, isRival, type Workload, WORKLOAD_KINDS } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
 import {
   type ClusterFlags,
-  listAll,
   moduleNamed,
   readCrd,
   readIndex,
   readSettings,
   retryOnConflict,
   type Say,
+  type SwitchableModule,
   waitFor,
   withClient,
 } from './cluster.ts';
-import { adviceOnLeavingNfd } from './leaving-nfd.ts';
-import { tryOut } from './trial.ts';
+import type { Handover } from './handover.ts';
+import { fromIntelOperator } from './leaving-intel.ts';
+import { fromNfd } from './leaving-nfd.ts';
 
 export interface AdoptFlags extends ClusterFlags {
   dryRun?: boolean;
@@ -29,9 +31,10 @@ export interface AdoptFlags extends ClusterFlags {
   timeout: number;
 }
 
+const HANDOVERS: Readonly<Record<ModuleName, Handover>> = { devices: fromIntelOperator, features: fromNfd };
+
 export async function adoptCommand(name: string, flags: AdoptFlags, say: Say): Promise<void> {
   const module = moduleNamed(name);
-  if (module.kinds.length === 0) return say(`The ${name} module has no CRD to adopt.`);
   await withClient(flags, async (client) => {
     const settings = await readSettings(client, flags.namespace);
     if (!settings) {
@@ -48,23 +51,21 @@ export async function adoptCommand(name: string, flags: AdoptFlags, say: Say): P
 
 async function adopt(
   client: KubeClient,
-  module: Module,
+  module: SwitchableModule,
   install: Install,
   flags: AdoptFlags,
   say: Say,
 ): Promise<void> {
   const timeoutMs = flags.timeout * 1000;
+  const handover = HANDOVERS[module.name];
   await refuseBesideRivals(client, module, install, flags, say);
-  if (!flags.force && !(await isActive(client, module))) {
-    const changes = await tryOut(client, module, install, timeoutMs, say);
-    if (changes > 0) {
-      throw new Error(
-        'nothing was adopted: Nodes would change. Mend the settings, or accept that with --force',
-      );
-    }
+  if (!flags.force && !(await isComplete(client, module))) {
+    const objection = await handover.objection(client, install, timeoutMs, say);
+    if (objection) throw new Error(`nothing was adopted: ${objection}, or accept that with --force`);
   }
   if (flags.dryRun) return say('This was a dry run, and nothing was adopted.');
 
+  await handover.prepare?.(client, say);
   for (const kind of flags.shared ? kindsOf(module) : module.kinds) {
     await retryOnConflict(async () => {
       const crd = await readCrd(client, kind);
@@ -78,11 +79,12 @@ async function adopt(
   if (outstanding)
     throw new Error(`the CRDs are Berth's, but the coordinator has yet to ${outstanding}; see its log`);
   say(`The ${module.name} module is active.`);
+  await handover.finish?.(client, say);
 }
 
 async function refuseBesideRivals(
   client: KubeClient,
-  module: Module,
+  module: SwitchableModule,
   install: Install,
   { dryRun, force }: AdoptFlags,
   say: Say,
@@ -97,24 +99,26 @@ async function refuseBesideRivals(
   // A tenant's lookalike must not get to suggest Berth's settings.
   const homes = new Set(real.map(({ metadata }) => metadata?.namespace));
   say(
-    await adviceOnLeavingNfd(
+    await HANDOVERS[module.name].advice(
       client,
       rivals.filter(({ metadata }) => homes.has(metadata?.namespace)),
       install,
     ),
   );
   if (dryRun) return;
-  const hint = real.length === 0 ? '. None of these can write Nodes, so --force passes over them' : '';
+  const { verb, resource } = module.replaces?.needs ?? {};
+  const hint =
+    real.length === 0 ? `. None of these may ${verb} ${resource}, so --force passes over them` : '';
   throw new Error(`nothing was adopted: ${describeRivals(module, rivals)}${hint}`);
 }
 
-async function isActive(client: KubeClient, { name }: Module): Promise<boolean> {
-  const part = name === 'core' ? undefined : (await readIndex(client))?.spec.index?.[name];
-  return part !== undefined && !('trial' in part);
+async function isComplete(client: KubeClient, { name }: SwitchableModule): Promise<boolean> {
+  const index = (await readIndex(client))?.spec.index;
+  return index !== undefined && HANDOVERS[name].isComplete(index);
 }
 
-async function awaitedFrom(client: KubeClient, module: Module): Promise<string | undefined> {
-  if (!(await isActive(client, module))) return 'start the module';
+async function awaitedFrom(client: KubeClient, module: SwitchableModule): Promise<string | undefined> {
+  if (!(await isComplete(client, module))) return 'start the module';
   for (const kind of module.kinds) {
     const stored = await readCrd(client, kind);
     if (!stored?.metadata?.annotations?.[DIGEST]) return `upgrade ${crdName(kind.name)}`;

@@ -3,12 +3,12 @@ import { POLICY_INDEX, SETTINGS } from '../api/berth/names.ts';
 import { crdName, type KindDefinition } from '../api/crd.ts';
 import { NODE_POLICIES, type NodePolicy } from '../api/kinds.ts';
 import { KubeClient } from '../kube/client.ts';
-import { loadKubeConfig } from '../kube/config.ts';
+import { requireKubeConfig } from '../kube/config.ts';
 import { isConflict, unlessNotFound } from '../kube/errors.ts';
-import { CONFIG_MAPS, CRDS, type Resource } from '../kube/resources.ts';
-import type { ConfigMap, CustomResourceDefinition, KubeObject } from '../kube/types.ts';
+import { CONFIG_MAPS, CRDS } from '../kube/resources.ts';
+import type { ConfigMap, CustomResourceDefinition } from '../kube/types.ts';
 import { MODULES } from '../modules/index.ts';
-import type { Module } from '../modules/module.ts';
+import type { Module, ModuleName } from '../modules/module.ts';
 
 export interface ClusterFlags {
   namespace: string;
@@ -17,13 +17,16 @@ export interface ClusterFlags {
 
 export type Say = (line: string) => void;
 
-const PAGE_SIZE = 200;
 const POLL_MS = 250;
 const CONFLICT_RETRIES = 10;
 
-export const SWITCHABLE_MODULES = MODULES.filter(({ name }) => name !== 'core');
+export type SwitchableModule = Module & { name: ModuleName };
 
-export function moduleNamed(name: string): Module {
+export const SWITCHABLE_MODULES = MODULES.filter(
+  (module): module is SwitchableModule => module.name !== 'core',
+);
+
+export function moduleNamed(name: string): SwitchableModule {
   const module = SWITCHABLE_MODULES.find((each) => each.name === name);
   if (module) return module;
   throw new Error(
@@ -35,9 +38,7 @@ export async function withClient(
   flags: ClusterFlags,
   work: (client: KubeClient) => Promise<void>,
 ): Promise<void> {
-  const config = loadKubeConfig(flags.kubeconfig);
-  if (!config) throw new Error('there is no kubeconfig; give one with --kubeconfig');
-  const client = new KubeClient(config);
+  const client = new KubeClient(requireKubeConfig(flags.kubeconfig));
   await work(client).finally(() => client.close());
 }
 
@@ -54,19 +55,6 @@ export function readCrd(
   { name }: KindDefinition,
 ): Promise<CustomResourceDefinition | undefined> {
   return client.get(CRDS, { name: crdName(name) }).catch(unlessNotFound);
-}
-
-/** In pages, since a list of every Node can be too slow in one piece. A kind that is not served has no objects. */
-export async function* listAll<T extends KubeObject>(
-  client: KubeClient,
-  resource: Resource<T>,
-): AsyncGenerator<T> {
-  let next: string | undefined;
-  do {
-    const page = await client.list(resource, { limit: PAGE_SIZE, continue: next }).catch(unlessNotFound);
-    yield* page?.items ?? [];
-    next = page?.metadata.continue;
-  } while (next);
 }
 
 /** For a read and a write with a precondition, while the coordinator writes too. */

@@ -8,13 +8,15 @@ import {
 import { WORKER_VERSION } from '../api/nfd/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
+import { listAll } from '../kube/listing.ts';
 import { CONFIG_MAPS, type Resource } from '../kube/resources.ts';
 import type { KubeObject } from '../kube/types.ts';
 import type { Workload } from '../modules/rivals.ts';
 import type { Install } from '../modules/settings.ts';
 import { inFeatureDomain } from '../rules/entries.ts';
-import { listAll } from './cluster.ts';
+import type { Handover } from './handover.ts';
 import { type Files, translateNfd, withoutEmpty } from './nfd-values.ts';
+import { tryOut } from './trial.ts';
 
 const STEPS = `
 To switch over with no change to any Node:
@@ -29,8 +31,15 @@ To switch over with no change to any Node:
 4. Run \`berth adopt features\` again.
 `;
 
+export const fromNfd: Handover = {
+  advice: adviceOnLeavingNfd,
+  isComplete: ({ features }) => features !== undefined && !features.trial,
+  objection: async (client, install, timeoutMs, say) =>
+    (await tryOut(client, install, timeoutMs, say)) > 0 ? 'Nodes would change. Mend the settings' : undefined,
+};
+
 /** How to remove NFD safely, with the values that give Berth the settings that these workloads run with. */
-export async function adviceOnLeavingNfd(
+async function adviceOnLeavingNfd(
   client: KubeClient,
   workloads: readonly Workload[],
   install: Install,

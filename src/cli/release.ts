@@ -1,4 +1,5 @@
 import { POLICY_INDEX, WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
+import type { KindDefinition } from '../api/crd.ts';
 import { NODE_POLICIES } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
@@ -7,7 +8,7 @@ import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../kube/resources.ts';
 import type { WebhookConfiguration } from '../kube/types.ts';
 import { kindsOf, webhookName } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
-import { disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
+import { contestedKinds, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
 import {
   type ClusterFlags,
   moduleNamed,
@@ -34,16 +35,22 @@ export async function releaseCommand(name: string | undefined, flags: ReleaseFla
       throw new Error(`Berth is not installed in ${flags.namespace}; name its namespace with --namespace`);
     }
     for (const module of modules) {
-      if (module.kinds.length > 0) await release(client, module, install ?? 'none', say);
-      else if (name)
-        say(`The ${name} module owns no CRD. The chart's value ${name}.enabled switches it off.`);
+      // By name, it gives up only what another tool could want.
+      const kinds = flags.all ? kindsOf(module) : contestedKinds(module);
+      await release(client, module, kinds, install ?? 'none', say);
     }
   });
 }
 
 /** The CRDs go first, so that a coordinator that is running undoes none of the rest. Each step can be repeated. */
-async function release(client: KubeClient, module: Module, install: string, say: Say): Promise<void> {
-  for (const kind of kindsOf(module)) {
+async function release(
+  client: KubeClient,
+  module: Module,
+  kinds: readonly KindDefinition[],
+  install: string,
+  say: Say,
+): Promise<void> {
+  for (const kind of kinds) {
     await retryOnConflict(async () => {
       const crd = await readCrd(client, kind);
       if (!crd || ownershipOf(crd, install) !== 'ours') return;
@@ -54,15 +61,27 @@ async function release(client: KubeClient, module: Module, install: string, say:
     });
   }
 
+  const whole = kinds.length === kindsOf(module).length;
+  const unwanted = [
+    ...(whole ? [webhookName(module)] : []),
+    ...(module.podMutations ?? [])
+      .filter(({ kind }) => kinds.some(({ name }) => name === kind))
+      .map((mutation) => webhookName(module, mutation)),
+  ];
   for (const resource of [VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS]) {
     await retryOnConflict(async () => {
       const stored = await readWebhooks(client, resource);
-      const webhooks = stored?.webhooks?.filter(
-        ({ name }) => !`.${name}`.endsWith(`.${webhookName(module)}`),
-      );
+      const webhooks = stored?.webhooks?.filter(({ name }) => !unwanted.includes(name));
       if (webhooks?.length !== stored?.webhooks?.length)
         await client.replace(resource, { ...stored, webhooks });
     });
+  }
+
+  if (!whole) {
+    const tool = module.replaces?.name;
+    return say(
+      `The ${module.name} module no longer acts on the kinds of ${tool}. The rest of it stays active.`,
+    );
   }
 
   await retryOnConflict(async () => {

@@ -5,18 +5,17 @@ import { NODE_INVENTORIES, type NodeInventory } from '../api/kinds.ts';
 import { isTrackedByNfd } from '../api/nfd/names.ts';
 import { WatchCache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { listAll } from '../kube/listing.ts';
 import { isReady, nameOf } from '../kube/objects.ts';
 import { CONFIG_MAPS, NODES } from '../kube/resources.ts';
-import type { Module } from '../modules/module.ts';
 import type { Install } from '../modules/settings.ts';
-import { listAll, readIndex, type Say, waitFor } from './cluster.ts';
+import { readIndex, type Say, waitFor } from './cluster.ts';
 
 const NAMES_SHOWN = 3;
 
-/** Has every agent work out what it would do to its Node if the module were active. Returns how many changes that is. */
+/** Has every agent work out what it would do to its Node if the features module were active. Returns how many changes that is. */
 export async function tryOut(
   client: KubeClient,
-  module: Module,
   { namespace }: Install,
   timeoutMs: number,
   say: Say,
@@ -52,7 +51,7 @@ export async function tryOut(
 
   say('Asking the agents what would change.');
   try {
-    await setTrial(module.name);
+    await setTrial('features');
     const silent = await waitFor(awaited, timeoutMs).finally(() => setTrial(null));
     if (silent)
       throw new Error(`nothing was adopted: no answer from ${silent}. --force adopts without asking`);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { LEASE } from '../api/berth/names.ts';
 import { KubeClient } from '../kube/client.ts';
-import { loadKubeConfig } from '../kube/config.ts';
+import { requireKubeConfig } from '../kube/config.ts';
 import { Elector } from '../kube/lease.ts';
 import { createLog } from '../process/log.ts';
 import { type ListenAddress, serveProbes } from '../process/probes.ts';
@@ -23,8 +23,7 @@ export interface CoordinatorFlags {
 /** Every replica serves probes and webhooks, and stands for election. */
 export async function coordinatorCommand(flags: CoordinatorFlags, version: string): Promise<void> {
   const { namespace } = flags;
-  const config = loadKubeConfig(flags.kubeconfig);
-  if (!config) throw new Error('there is no kubeconfig; give one with --kubeconfig');
+  const config = requireKubeConfig(flags.kubeconfig);
 
   // A restarted container keeps its pod's name, and must not be taken for the process before it.
   const identity = `${process.env.POD_NAME ?? hostname()}_${randomUUID().slice(0, 8)}`;

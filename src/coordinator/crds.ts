@@ -1,7 +1,7 @@
 import { DIGEST } from '../api/berth/names.ts';
 import { crdName, type KindDefinition, type KindName } from '../api/crd.ts';
 import type { WatchCache } from '../kube/cache.ts';
-import { unchangedSince } from '../kube/objects.ts';
+import { hasCondition, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
 import { crdOf, kindsOf } from '../modules/manifests.ts';
@@ -25,11 +25,11 @@ export class ModuleCrds {
     }
   }
 
-  /** The names of those that the module cannot do without, and that are another tool's. */
-  foreign(install: string): string[] {
+  /** Those that are another tool's, and not shared. */
+  foreign(install: string): KindName[] {
     return this.#module.kinds
-      .filter(({ name }) => ownershipOf(this.#stored(name), install) === 'foreign')
-      .map(({ name }) => crdName(name));
+      .map(({ name }) => name)
+      .filter((name) => ownershipOf(this.#stored(name), install) === 'foreign');
   }
 
   /** The kinds whose objects can be read now, whoever owns them. */
@@ -37,13 +37,17 @@ export class ModuleCrds {
     return kindsOf(this.#module)
       .map(({ name }) => name)
       .filter((name) => {
-        const { metadata, spec, status } = this.#stored(name) ?? {};
+        const crd = this.#stored(name);
         return (
-          !metadata?.deletionTimestamp &&
-          spec?.versions.some(({ name: version, served }) => served && version === name.version) &&
-          status?.conditions?.some(({ type, status }) => type === 'Established' && status === 'True')
+          !this.isBeingDeleted(name) &&
+          crd?.spec.versions.some(({ name: version, served }) => served && version === name.version) &&
+          hasCondition(crd, 'Established')
         );
       });
+  }
+
+  isBeingDeleted(kind: KindName): boolean {
+    return this.#stored(kind)?.metadata?.deletionTimestamp !== undefined;
   }
 
   owns(kind: KindName, install: string): boolean {
@@ -51,16 +55,14 @@ export class ModuleCrds {
   }
 
   /** Creates or upgrades each that is not another tool's. One that fails does not hold up the rest. */
-  async converge(install: string): Promise<void> {
-    const results = await Promise.allSettled(
-      kindsOf(this.#module).map((kind) => this.#converge(kind, install)),
-    );
+  async converge(kinds: readonly KindDefinition[], install: string): Promise<void> {
+    const results = await Promise.allSettled(kinds.map((kind) => this.#converge(kind, install)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
   /** Gives up those that are or could become Berth's, so that only `berth adopt` makes them so again. */
-  async standBack(install: string): Promise<void> {
-    for (const { name } of kindsOf(this.#module)) {
+  async standBack(kinds: readonly KindDefinition[], install: string): Promise<void> {
+    for (const { name } of kinds) {
       const stored = this.#stored(name);
       if (stored && ownershipOf(stored, install) !== 'foreign')
         await disclaim(this.#runner.client, stored, install);

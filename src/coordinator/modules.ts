@@ -1,12 +1,14 @@
 import { SETTINGS } from '../api/berth/names.ts';
-import { crdName, type KindName } from '../api/crd.ts';
+import { crdName, type KindDefinition, type KindName } from '../api/crd.ts';
 import { digestOf } from '../api/digest.ts';
 import type { WatchCache } from '../kube/cache.ts';
 import { CONFIG_MAPS } from '../kube/resources.ts';
 import type { ConfigMap } from '../kube/types.ts';
 import { core } from '../modules/core.ts';
 import { MODULES } from '../modules/index.ts';
-import type { Module, ModuleName } from '../modules/module.ts';
+import { kindsOf } from '../modules/manifests.ts';
+import { canDoWithout, type Module, type ModuleName } from '../modules/module.ts';
+import { contestedKinds } from '../modules/ownership.ts';
 import { describeRivals, type Workload } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
 import type { StartModule } from './activation.ts';
@@ -24,9 +26,15 @@ const STARTERS: Readonly<Record<ModuleName, StartModule>> = {
 };
 
 type State =
-  | { is: 'active' | 'on-trial'; kinds: readonly KindName[] }
+  | { is: 'active' | 'on-trial'; kinds: readonly KindName[]; whyPartial?: string }
   | { is: 'inactive'; reason: string }
   | { is: 'off' | 'starting' };
+
+/** Another tool's hold on a module, or on a part of it. */
+interface Obstacle {
+  reason: string;
+  whole: boolean;
+}
 
 /** Decides which modules are active, and runs their reconcilers for as long as they are. */
 export class Modules {
@@ -78,25 +86,30 @@ export class Modules {
     const install = readInstall(settingsObject);
 
     const rivals = isEnabled(module, install) ? await this.#rivals.of(module) : [];
-    const state = this.#judge(module, crds, install, rivals);
+    const obstacle = obstacleTo(module, rivals, crds.foreign(install.uid));
+    const state = this.#judge(module, crds, install, obstacle);
     await this.#enter(module, state, install, settingsObject);
-    if (rivals.length > 0) await crds.standBack(install.uid);
-    else if (state.is === 'active' || state.is === 'starting') await crds.converge(install.uid);
+    if (rivals.length > 0) await crds.standBack(contestedKinds(module), install.uid);
+    if (state.is === 'active' || state.is === 'starting')
+      await crds.converge(kindsBeside(obstacle, module), install.uid);
   }
 
-  #judge(module: Module, crds: ModuleCrds, install: Install, rivals: readonly Workload[]): State {
+  #judge(module: Module, crds: ModuleCrds, install: Install, obstacle: Obstacle | undefined): State {
     if (!isEnabled(module, install)) return { is: 'off' };
-    const foreign = crds.foreign(install.uid);
-    if (rivals.length > 0 || foreign.length > 0) {
+    if (obstacle?.whole) {
       if (install.onTrial === module.name) return { is: 'on-trial', kinds: crds.served() };
-      const obstacle =
-        rivals.length > 0 ? describeRivals(module, rivals) : `Berth does not own ${foreign.join(', ')}`;
-      return { is: 'inactive', reason: `${obstacle}; see \`berth adopt ${module.name}\`` };
+      return { is: 'inactive', reason: obstacle.reason };
     }
-    const kinds = crds.served().filter((kind) => crds.owns(kind, install.uid));
-    const ready =
-      module.kinds.every(({ name }) => kinds.includes(name)) && (module === core || this.isActive(core));
-    return ready ? { is: 'active', kinds } : { is: 'starting' };
+    const [usable, served] = [kindsBeside(obstacle, module), crds.served()];
+    const kinds = usable
+      .map(({ name }) => name)
+      .filter((kind) => served.includes(kind) && crds.owns(kind, install.uid));
+    // A CRD that an earlier install left has objects, and starting without them would undo what they say.
+    const awaited = module.kinds
+      .filter((kind) => usable.includes(kind) && !kinds.includes(kind.name))
+      .some(({ name }) => !(canDoWithout(module, name) && crds.isBeingDeleted(name)));
+    if (awaited || (module !== core && !this.isActive(core))) return { is: 'starting' };
+    return { is: 'active', kinds, whyPartial: obstacle?.reason };
   }
 
   async #enter(module: Module, state: State, install: Install, settingsObject: ConfigMap): Promise<void> {
@@ -127,12 +140,41 @@ export class Modules {
     if (module === core) this.#enqueueAll();
   }
 
-  #report({ name: module }: Module, state: State, settingsObject: ConfigMap): void {
+  #report({ name: module, replaces }: Module, state: State, settingsObject: ConfigMap): void {
     const { log, metrics } = this.#runner;
     if (state.is === 'off') metrics.moduleActive.remove({ module });
     else metrics.moduleActive.set({ module }, Number(state.is === 'active'));
-    if (state.is !== 'inactive') return log.info({ module, state: state.is }, 'a module has a new state');
-    log.warn({ module, reason: state.reason }, 'a module is inactive');
-    this.#runner.warn(settingsObject, 'ModuleInactive', `The ${module} module is inactive: ${state.reason}`);
+    if (state.is === 'inactive') {
+      log.warn({ module, reason: state.reason }, 'a module is inactive');
+      const message = `The ${module} module is inactive: ${state.reason}`;
+      return this.#runner.warn(settingsObject, 'ModuleInactive', message);
+    }
+    log.info({ module, state: state.is }, 'a module has a new state');
+    if ('kinds' in state && state.whyPartial) {
+      log.warn({ module, reason: state.whyPartial }, 'a part of a module is inactive');
+      const message = `The ${module} module does not act on the kinds of ${replaces?.name}: ${state.whyPartial}`;
+      this.#runner.warn(settingsObject, 'ModuleInactive', message);
+    }
   }
+}
+
+function obstacleTo(
+  module: Module,
+  rivals: readonly Workload[],
+  foreign: readonly KindName[],
+): Obstacle | undefined {
+  if (rivals.length === 0 && foreign.length === 0) return undefined;
+  const what =
+    rivals.length > 0
+      ? describeRivals(module, rivals)
+      : `Berth does not own ${foreign.map(crdName).join(', ')}`;
+  return {
+    reason: `${what}; see \`berth adopt ${module.name}\``,
+    whole: !module.replaces?.groups || foreign.some((kind) => !canDoWithout(module, kind)),
+  };
+}
+
+function kindsBeside(obstacle: Obstacle | undefined, module: Module): KindDefinition[] {
+  const lost = obstacle ? contestedKinds(module) : [];
+  return kindsOf(module).filter((kind) => !lost.includes(kind));
 }

@@ -37,6 +37,13 @@ const TEXT_FIELDS = {
   user: ['token', 'as', 'as-uid', 'client-certificate-data', 'client-key-data'],
 };
 
+/** As `loadKubeConfig`, for a command that can do nothing without a cluster. */
+export function requireKubeConfig(path?: string): KubeConfig {
+  const config = loadKubeConfig(path);
+  if (!config) throw new Error('there is no kubeconfig; give one with --kubeconfig');
+  return config;
+}
+
 /**
  * The first there is of: the given file, the files in $KUBECONFIG, the pod's service account and
  * ~/.kube/config. A source that is named but unusable is an error, since the next may be another cluster.

@@ -28,12 +28,16 @@ export function unchangedSince({ metadata }: KubeObject): { uid?: string; resour
   return { uid: metadata?.uid, resourceVersion: metadata?.resourceVersion };
 }
 
-export function isReady({
-  status,
-}: {
+interface Conditioned {
   status?: { conditions?: { type: string; status: string }[] };
-}): boolean {
-  return status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
+}
+
+export function hasCondition({ status }: Conditioned, type: string): boolean {
+  return status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
+}
+
+export function isReady(object: Conditioned): boolean {
+  return hasCondition(object, 'Ready');
 }
 
 export function ownedBy({ apiVersion = '', kind = '', metadata = {} }: KubeObject): OwnerReference {

@@ -1,9 +1,9 @@
 import { devicePolicy } from '../api/berth/device-policy.ts';
-import type { Column, KindDefinition } from '../api/crd.ts';
+import type { Column, KindDefinition, KindName } from '../api/crd.ts';
 import { intelPlugin } from '../api/intel/plugins.ts';
 import { DEVICE_POLICIES, INTEL_PLUGINS } from '../api/kinds.ts';
-import { CONFIG_MAPS } from '../kube/resources.ts';
-import { AGE, allow, type Module, READ } from './module.ts';
+import { CONFIG_MAPS, DEVICE_CLASSES, RESOURCE_CLAIMS, RESOURCE_SLICES } from '../kube/resources.ts';
+import { AGE, allow, asksForResourceOf, type Module, READ } from './module.ts';
 
 const READY = '.status.conditions[?(@.type=="Ready")]';
 const REASON: Column = { name: 'Reason', type: 'string', jsonPath: `${READY}.reason` };
@@ -51,10 +51,29 @@ export const devices: Module = {
         allow(READ, kind),
         allow(['patch'], kind, { subresource: 'status' }),
       ]),
+      allow(['list', 'watch', 'create', 'update', 'delete'], DEVICE_CLASSES),
     ],
-    agent: [],
+    agent: [
+      allow(['list', 'watch', 'create', 'update', 'delete'], RESOURCE_SLICES),
+      allow(['get'], RESOURCE_CLAIMS),
+    ],
   },
   // An object may name any of them as its provisioningConfig.
   ownNamespaceRights: [allow(READ, CONFIG_MAPS)],
   validatedKinds: [DEVICE_POLICIES],
+  podMutations: [
+    {
+      name: 'sgx',
+      kind: INTEL_PLUGINS.get('Sgx') as KindName,
+      condition: asksForResourceOf('sgx.intel.com'),
+      failurePolicy: 'Ignore',
+      reinvocationPolicy: 'IfNeeded',
+    },
+  ],
+  replaces: {
+    name: "Intel's device plugins operator",
+    programs: /^intel[-_]deviceplugin[-_]operator$/,
+    needs: { verb: 'update', group: 'deviceplugin.intel.com', resource: 'gpudeviceplugins' },
+    groups: ['deviceplugin.intel.com', 'fpga.intel.com'],
+  },
 };

@@ -7,7 +7,7 @@ export type ModuleName = keyof Settings;
 /** What a module needs of a cluster. The install is generated from these, and the coordinator acts on them. */
 export interface Module {
   name: ModuleName | 'core';
-  /** It is active only while Berth owns the CRDs of all of these. */
+  /** It is active only while Berth owns the CRDs of all of these, but see `replaces.groups`. */
   kinds: readonly KindDefinition[];
   /** Kinds that other tools commonly install too. Without one, only the part that uses it is inactive. */
   sharedKinds?: readonly KindDefinition[];
@@ -29,7 +29,17 @@ export interface Module {
     programs: RegExp;
     /** A right without which it could not be at odds with the module. */
     needs: { verb: string; group: string; resource: string };
+    /**
+     * The tool's API groups, if it is at odds with only that part of the module. The part is used whole or not at
+     * all, and the rest of the module is active without it.
+     */
+    groups?: readonly string[];
   };
+}
+
+/** Whether the module can be active while this kind of its own is left to the tool that it replaces. */
+export function canDoWithout({ replaces }: Module, { group }: KindName): boolean {
+  return replaces?.groups?.includes(group) ?? false;
 }
 
 /** A webhook that changes pods as they are created, except in kube-system and Berth's own namespace. */

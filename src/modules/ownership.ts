@@ -1,12 +1,13 @@
 import { DIGEST, OWNER_LABEL, RELEASED_BY } from '../api/berth/names.ts';
-import type { KindName } from '../api/crd.ts';
+import type { KindDefinition, KindName } from '../api/crd.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { unlessNotFound } from '../kube/errors.ts';
 import { removeFinalizers } from '../kube/finalizers.ts';
+import { listAll } from '../kube/listing.ts';
 import { nameOf, qualifiedName, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
-import type { Module } from './module.ts';
+import { kindsOf } from './manifests.ts';
+import { canDoWithout, type Module } from './module.ts';
 
 /** A CRD is `unclaimed` if it is missing, or if an earlier install of Berth left it behind. */
 export type Ownership = 'ours' | 'unclaimed' | 'foreign';
@@ -17,6 +18,11 @@ export function ownershipOf(crd: CustomResourceDefinition | undefined, install: 
   const { labels = {}, annotations = {} } = crd.metadata ?? {};
   if (labels[OWNER_LABEL]) return 'ours';
   return (annotations[RELEASED_BY] ?? install) === install ? 'foreign' : 'unclaimed';
+}
+
+/** The kinds that Berth gives up to the tool that a module replaces. */
+export function contestedKinds(module: Module): KindDefinition[] {
+  return kindsOf(module).filter(({ name }) => !module.replaces?.groups || canDoWithout(module, name));
 }
 
 export function claim(
@@ -40,7 +46,7 @@ export async function dropFinalizers(client: KubeClient, module: Module, kind: K
   const finalizers = module.finalizers?.get(kind);
   if (!finalizers) return [];
   const freed = [];
-  for (const object of (await client.list(kind).catch(unlessNotFound))?.items ?? []) {
+  for await (const object of listAll(client, kind)) {
     if (await removeFinalizers(client, kind, object, finalizers)) freed.push(qualifiedName(object));
   }
   return freed;

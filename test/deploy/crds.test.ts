@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
-import { parse } from 'yaml';
+import { MODULES } from '../../src/modules/index.ts';
+import { crdOf, kindsOf } from '../../src/modules/manifests.ts';
 import { describeWithShared, sharedPath } from '../support/captures.ts';
 
 const LIMITS = ['pattern', 'format', 'minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
@@ -17,7 +18,9 @@ function* losses(theirs, ours, path) {
   }
   if (ours.enum && !theirs.enum?.every((value) => ours.enum.includes(value)))
     yield `${path} allows fewer values`;
-  if (ours['x-kubernetes-validations']) yield `${path} has rules of its own`;
+  // The operator has these rules in its webhook, and test/cluster/devices holds them against that.
+  if (ours['x-kubernetes-validations'] && !path.includes('.deviceplugin.intel.com/'))
+    yield `${path} has rules of its own`;
   const uniqueBy = (schema) => String(schema['x-kubernetes-list-map-keys']);
   if (ours['x-kubernetes-list-map-keys'] && uniqueBy(ours) !== uniqueBy(theirs))
     yield `${path} has other keys`;
@@ -33,16 +36,20 @@ function* losses(theirs, ours, path) {
 }
 
 describeWithShared("Berth's CRDs", () => {
+  const crds = MODULES.flatMap((module) => kindsOf(module).map((kind) => crdOf(module, kind)));
   const pairs = () =>
-    readdirSync(sharedPath('corpus/crds/features')).map((file) => {
-      const theirs = JSON.parse(readFileSync(sharedPath('corpus/crds/features', file), 'utf8'));
-      const ours = parse(readFileSync(`deploy/crds/${theirs.metadata.name}.yaml`, 'utf8'));
-      return [theirs.spec, ours.spec, theirs.metadata.name];
-    });
+    ['features', 'devices'].flatMap((module) =>
+      readdirSync(sharedPath('corpus/crds', module)).map((file) => {
+        const { metadata, spec } = JSON.parse(readFileSync(sharedPath('corpus/crds', module, file), 'utf8'));
+        const ours =
+          crds.find((crd) => crd.metadata.name === metadata.name) ?? assert.fail(`no ${metadata.name}`);
+        return [spec, JSON.parse(JSON.stringify(ours.spec)), metadata.name];
+      }),
+    );
   const versionOf = (spec, name) => spec.versions.find((version) => version.name === name);
 
   it("keep upstream's names, scopes, versions and subresources", () => {
-    assert.ok(pairs().length >= 6);
+    assert.ok(pairs().length >= 16);
     for (const [theirs, ours, name] of pairs()) {
       const outline = ({ group, scope, names, versions }) => ({
         group,
@@ -57,6 +64,13 @@ describeWithShared("Berth's CRDs", () => {
       });
       assert.deepEqual(outline(ours), outline(theirs), name);
     }
+  });
+
+  it("show upstream's columns, and more only with -o wide", () => {
+    const columns = ({ additionalPrinterColumns = [] }) =>
+      additionalPrinterColumns.filter(({ priority }) => !priority);
+    for (const [theirs, ours, name] of pairs().filter(([{ group }]) => group === 'deviceplugin.intel.com'))
+      assert.deepEqual(ours.versions.map(columns), theirs.versions.map(columns), name);
   });
 
   it("keep every field of upstream's, and demand nothing more", () => {

@@ -16,10 +16,13 @@ export const FAMILY_NAMES: readonly string[] = [
   'intel-fpga',
   'intel-gaudi',
   'intel-gpu',
+  'intel-gpu-monitoring',
+  'intel-i915-monitoring',
   'intel-iaa',
   'intel-npu',
   'intel-qat',
   'intel-sgx',
+  'intel-xe-monitoring',
   'nvidia-gpu',
 ];
 

@@ -30,7 +30,10 @@ const [DISCOVERIES] = NODE_FEATURE_DISCOVERIES;
 
 /** Resolves to all that the command printed and its exit status, as one text. */
 const berth = (...args) => run(['sh', '-c', 'berth "$@" 2>&1; echo "status $?"', '-', ...args]);
-const webhooks = async () => (await admin.get(VALIDATING_WEBHOOKS, { name: 'berth' })).webhooks ?? [];
+async function webhooks() {
+  const { webhooks: all = [] } = await admin.get(VALIDATING_WEBHOOKS, { name: 'berth' });
+  return all.filter(({ name }) => name === 'features.berth.dev');
+}
 
 async function runNfd(configuration, { mayWriteNodes = true } = {}) {
   const namespace = await newNamespace();

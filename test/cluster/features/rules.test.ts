@@ -280,7 +280,9 @@ describe('features, through the coordinator and an agent', function () {
       'features module is inactive: its settings are not valid: features.master: labelWhiteList',
     );
     await useSettings({ features: { enabled: false } });
-    await untilIndex((index) => assert.deepEqual(index, { devices: {}, policies: {} }));
+    await untilIndex(({ devices, ...rest }) =>
+      assert.deepEqual([Boolean(devices), rest], [true, { policies: {} }]),
+    );
     await remove(NODE_FEATURE_RULES, targetOf(rules));
     await node.untilCurrent();
     assert.equal(await nodeWrites(node), writes);

@@ -28,10 +28,7 @@ describe("Berth's service accounts", () => {
       for (const rule of rules) {
         const { apiGroups, resources, verbs } = rule;
         const words = [...apiGroups, ...resources, ...verbs].join(' ');
-        assert.doesNotMatch(
-          words,
-          /\*|proxy|pods\/|token|rbac|admissionpolic|impersonate|escalate|bind/,
-        );
+        assert.doesNotMatch(words, /\*|proxy|pods\/|token|rbac|admissionpolic|impersonate|escalate|bind/);
         if (/pods|deployments|daemonsets|namespaces/.test(words)) {
           assert.ok(
             verbs.every((verb) => READ.includes(verb)),
@@ -51,6 +48,19 @@ describe("Berth's service accounts", () => {
       own.map(({ resourceNames }) => resourceNames),
       [['berth-webhook-tls']],
     );
+  });
+
+  it("read ConfigMaps only in Berth's namespace, and write only the status of device objects", async () => {
+    const verbs = async (token, namespace, resource) =>
+      new Set(about(await rulesOf(token, namespace), resource).flatMap((rule) => rule.verbs));
+    const { agent, coordinator } = accounts;
+    assert.deepEqual(await verbs(coordinator, 'berth-system', 'configmaps'), new Set(READ));
+    assert.deepEqual(await verbs(coordinator, 'kube-system', 'configmaps'), new Set());
+    for (const resource of ['devicepolicies', 'qatdeviceplugins']) {
+      assert.deepEqual(await verbs(coordinator, 'default', resource), new Set(READ));
+      assert.deepEqual(await verbs(coordinator, 'default', `${resource}/status`), new Set(['patch']));
+      assert.deepEqual(await verbs(agent, 'default', resource), new Set());
+    }
   });
 
   it('let no agent write a policy or a rule, and no coordinator write a Node or an inventory', async () => {
@@ -149,7 +159,11 @@ describe("the coordinator's token", () => {
     } finally {
       await mark('features', null);
       await eventually(async () =>
-        assert.ok((await asAdmin('GET', `${WEBHOOKS}/berth`)).webhooks?.length > 0),
+        assert.ok(
+          (await asAdmin('GET', `${WEBHOOKS}/berth`)).webhooks?.some(
+            ({ name }) => name === 'features.berth.dev',
+          ),
+        ),
       );
     }
   });
@@ -158,7 +172,14 @@ describe("the coordinator's token", () => {
 describe('the roles view, edit and admin', () => {
   const HARMLESS = ['nodefeaturegroups'];
   const AFFECTING_NODES = ['nodefeatures', 'nodefeaturediscoveries'];
-  const CLUSTER_WIDE = ['nodefeaturerules', 'noderesourcetopologies', 'nodepolicies', 'nodeinventories'];
+  const CLUSTER_WIDE = [
+    'nodefeaturerules',
+    'noderesourcetopologies',
+    'nodepolicies',
+    'nodeinventories',
+    'devicepolicies',
+    'gpudeviceplugins',
+  ];
 
   for (const role of ['view', 'edit', 'admin']) {
     it(`${role} reads every kind${role === 'view' ? '' : ', and writes none that affects a node, and no status'}`, async () => {

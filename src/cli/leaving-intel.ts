@@ -1,0 +1,99 @@
+import { NO_RESOURCE_MANAGER } from '../api/intel/plugins-checks.ts';
+import { INTEL_PLUGINS } from '../api/kinds.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { unlessNotFound } from '../kube/errors.ts';
+import { listAll } from '../kube/listing.ts';
+import { nameOf, unchangedSince } from '../kube/objects.ts';
+import {
+  apiVersionOf,
+  CONFIG_MAPS,
+  DAEMON_SETS,
+  MUTATING_WEBHOOKS,
+  VALIDATING_WEBHOOKS,
+} from '../kube/resources.ts';
+import type { Workload } from '../modules/rivals.ts';
+import type { Install } from '../modules/settings.ts';
+import { retryOnConflict, type Say } from './cluster.ts';
+import type { Handover } from './handover.ts';
+
+const OBJECT_WEBHOOK = /^[mv][a-z]+deviceplugin\.kb\.io$/;
+const POD_WEBHOOK = /^(fpga|sgx)\.mutator\.webhooks\.intel\.com$/;
+
+export const fromIntelOperator: Handover = {
+  advice,
+  isComplete: ({ devices }) => devices?.intel === true,
+  objection,
+  prepare: removeWebhooks,
+  finish: nameDaemonSets,
+};
+
+function advice(_client: KubeClient, workloads: readonly Workload[], { namespace }: Install): string {
+  const commands = workloads
+    .filter(({ kind }) => kind === 'Deployment')
+    .map(
+      ({ metadata }) =>
+        `\n     kubectl -n ${metadata?.namespace} scale deployment/${metadata?.name} --replicas=0`,
+    );
+  return `
+To switch over while pods keep running:
+
+1. Copy each ConfigMap that a provisioningConfig names to ${namespace}, and check with \`berth adopt devices --dry-run\`.
+2. Stop the operator, and whatever would start it again, such as OLM or a GitOps tool. Its plugins keep serving.${commands.join('')}
+3. Run \`berth adopt devices\` again. It removes the operator's webhooks.
+4. Only then delete the plugins' DaemonSets, which it names. Berth serves each resource as its plugin goes.
+5. Uninstall the operator, but keep the CRDs and their objects: deleting a CRD deletes every object of it.
+`;
+}
+
+async function objection(
+  client: KubeClient,
+  { namespace }: Install,
+  _timeoutMs: number,
+  say: Say,
+): Promise<string | undefined> {
+  const findings: string[] = [];
+  for (const kind of INTEL_PLUGINS.values()) {
+    for await (const plugin of listAll(client, kind)) {
+      const source = `${kind.kind}/${nameOf(plugin)}`;
+      const { resourceManager, provisioningConfig: name } = plugin.spec ?? {};
+      if (resourceManager) findings.push(`${source} sets resourceManager. ${NO_RESOURCE_MANAGER}.`);
+      if (!name || (await client.get(CONFIG_MAPS, { name, namespace }).catch(unlessNotFound))) continue;
+      const home = plugin.status?.controlledDaemonSet?.namespace ?? "the operator's namespace";
+      findings.push(`${source} needs the ConfigMap ${name} in ${namespace}. Copy it there from ${home}.`);
+    }
+  }
+  for (const finding of findings) say(`  ${finding}`);
+  if (findings.length > 0) return 'these objects would not work as they do now. Mend them';
+  say("No object of Intel's operator asks for anything that Berth lacks.");
+  return undefined;
+}
+
+/** They fail closed, so without the operator they would refuse every change to its objects. */
+async function removeWebhooks(client: KubeClient, say: Say): Promise<void> {
+  for (const resource of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]) {
+    await retryOnConflict(async () => {
+      for await (const stored of listAll(client, resource)) {
+        const { webhooks: before = [] } = stored;
+        // Intel's pod webhooks can also be installed alone, and then have a server of their own.
+        if (!before.some(({ name }) => OBJECT_WEBHOOK.test(name))) continue;
+        const webhooks = before.filter(({ name }) => !OBJECT_WEBHOOK.test(name) && !POD_WEBHOOK.test(name));
+        const target = { name: nameOf(stored) };
+        if (webhooks.length > 0) await client.replace(resource, { ...stored, webhooks });
+        else await client.delete(resource, target, { preconditions: unchangedSince(stored) });
+        say(`Removed the operator's webhooks in the ${resource.kind} ${target.name}.`);
+      }
+    });
+  }
+}
+
+async function nameDaemonSets(client: KubeClient, say: Say): Promise<void> {
+  const versions = new Set([...INTEL_PLUGINS.values()].map(apiVersionOf));
+  const commands: string[] = [];
+  for await (const { metadata = {} } of listAll(client, DAEMON_SETS)) {
+    if (metadata.ownerReferences?.some(({ apiVersion }) => versions.has(apiVersion)))
+      commands.push(`  kubectl -n ${metadata.namespace} delete daemonset/${metadata.name}`);
+  }
+  if (commands.length === 0) return;
+  say("Now delete the operator's plugins. Berth takes over from each, and running pods keep their devices:");
+  commands.forEach((command) => say(command));
+}
