@@ -119,7 +119,7 @@ describe('Intel DSA and IAA', () => {
         name: 'a,] // X',
       })
         .replace('"groups"', '/* The one */ "state": "enabled", "token_limit": 40, // group\r\n\t"groups"')
-        .replace(/}]$/, ',\r\n},\r\n]');
+        .replace(/}]$/, ',\r\n},\r\n{ "dev": "iax1" },]');
       const files = { 'dsa.conf': 'not read', 'dsa-node-1.conf': `\uFEFF${text}` };
       assert.deepEqual(offersOf(await settle({}, { files })), [
         'dsa.intel.com/wq-user-shared wq-user-shared-wq12.0-0',
@@ -179,7 +179,8 @@ describe('Intel DSA and IAA', () => {
         ['/* '.repeat(80_000), /it is not JSON/],
         ['{}', /the file must be a list/],
         ['[]', /it describes no device/],
-        [layout({}, 'iaxX'), /"dev" is "iax0" where a name like dsa0 belongs/],
+        [layout({}, 'iaxX'), /no device with a name like dsaX/],
+        [layout({}, 'DSA-X'), /"dev" is "DSA-0" where a name like dsa0 belongs/],
         [layout({ dev: '../../power' }), /"dev" is "..\/..\/power" where a name like wq0.0 belongs/],
         [layout({ dev: 'wq2.0' }), /"dev" is "wq2.0"/],
         [layout({ sise: 8 }), /wq0.0 has the unknown key "sise"/],

@@ -28,12 +28,15 @@ export function parseLayouts({ name, text }: ConfigFile, prefix: string, number:
   try {
     const layouts = new Map<string, Part[]>();
     for (const entry of listOf(parseJson(text.replaceAll('X', String(number))), 'the file')) {
+      // What accel-config saves of a machine has both kinds of device, and each kind has its own object.
+      const [, kind = prefix] = /^"(dsa|iax)\d+"$/.exec(quote(Object(entry).dev)) ?? [];
+      if (kind !== prefix) continue;
       const parts = partsOf(entry, 'device', `${prefix}N`);
       const device = parts[0]?.name ?? '';
       if (layouts.has(device)) throw new Refusal(`${device} is described twice`);
       layouts.set(device, checked(device, parts));
     }
-    if (layouts.size === 0) throw new Refusal('it describes no device');
+    if (layouts.size === 0) throw new Refusal(`it describes no device with a name like ${prefix}X`);
     return layouts;
   } catch (error) {
     throw error instanceof Refusal ? new Refusal(`${name}: ${error.message}`) : error;

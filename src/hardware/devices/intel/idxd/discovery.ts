@@ -155,6 +155,7 @@ async function queueGrant(host: Host, unit: Unit, queue: Queue): Promise<Grant> 
   const node = `/dev/${unit.prefix}/${queue.name}`;
   const major = await host.attribute(`${unit.directory}/cdev_major`);
   const minor = await host.attribute(`${queue.directory}/cdev_minor`);
+  if (!major || !minor) return { nodes: [node] };
   const link = `/dev/char/${major}:${minor}`;
   return { nodes: [node, link], nodeTargets: { [link]: node } };
 }
