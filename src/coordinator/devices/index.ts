@@ -2,6 +2,7 @@ import { DEVICE_POLICIES, type DevicePolicy, type IntelPlugin, INTEL_PLUGINS } f
 import { nameOf, subjectOf } from '../../kube/objects.ts';
 import { CONFIG_MAPS } from '../../kube/resources.ts';
 import type { Activation } from '../activation.ts';
+import { DeviceClasses } from './classes.ts';
 import { type Compilation, compilePlugin, compilePolicy, type ConfigMaps } from './compile.ts';
 import { Fleet } from './fleet.ts';
 import { Orders } from './orders.ts';
@@ -16,7 +17,13 @@ export function startDevices(activation: Activation): string | undefined {
   const devicePolicies = runner.watch(DEVICE_POLICIES);
   const compile = (object: DevicePolicy): Compilation => compilePolicy(object, allowedHostPaths);
   orders.follow(devicePolicies, (object) => compile(object).order);
-  keepStatuses(runner, fleet, { kind: DEVICE_POLICIES, cache: devicePolicies, form: POLICY_STATUS, compile });
+  const classes = new DeviceClasses(runner, devicePolicies, (object) => review(object));
+  const review = keepStatuses(runner, fleet, {
+    kind: DEVICE_POLICIES,
+    cache: devicePolicies,
+    form: POLICY_STATUS,
+    compile: (object): Compilation => ({ fault: compile(object).fault ?? classes.faultOf(object) }),
+  });
 
   const intel = [...INTEL_PLUGINS.values()].some((kind) => kinds.includes(kind));
   if (intel) followIntelPlugins(activation, orders, fleet);
