@@ -3,9 +3,10 @@
 import { randomUUID } from 'node:crypto';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { launch, pidOf } from '../components.ts';
 import { addresses, DNS_SERVICE, hardwareRoot, LAB, nodePath, PROJECT } from '../layout.ts';
 import { networkNamespace } from '../network.ts';
-import { run } from '../processes.ts';
+import { type Command, run } from '../processes.ts';
 import type { Cgroup } from './cgroups.ts';
 
 const HOST_SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/boot', '/etc/alternatives'];
@@ -41,9 +42,11 @@ export class NodeRoot {
     await this.#bind(LAB, LAB);
     await this.#bindHardware('/run/nvidia');
     await this.#bindHardware('/etc/berth');
+    await this.#bindHardware('/etc/cdi');
     await this.#mountProc();
     await this.#mountDev();
     await this.#mountSys(cgroups);
+    await this.#mountInit();
   }
 
   write(path: string, content: string): void {
@@ -79,6 +82,14 @@ export class NodeRoot {
       this.write(`/run/sysctl/${name}`, `${value}\n`);
       await this.#bind(this.#path(`/run/sysctl/${name}`), `/proc/sys/${name}`);
     }
+  }
+
+  /** On a real node, /proc/1/root leads to the node's files. The lab's first process has the host's. */
+  async #mountInit(): Promise<void> {
+    const script = ': > /run/init.ready; exec sleep infinity';
+    const command: Command = ['chroot', this.#path('/'), 'sh', '-ec', script];
+    await launch({ command, readyFile: this.#path('/run/init.ready') }, 'init', this.#node);
+    await this.#bind(this.#path(`/proc/${pidOf('init', this.#node)}`), '/proc/1');
   }
 
   async #mountDev(): Promise<void> {
