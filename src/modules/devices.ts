@@ -1,8 +1,9 @@
 import { devicePolicy } from '../api/berth/device-policy.ts';
 import type { Column, KindDefinition, KindName } from '../api/crd.ts';
+import { acceleratorFunction, fpgaRegion } from '../api/intel/fpga.ts';
 import { intelPlugin } from '../api/intel/plugins.ts';
-import { DEVICE_POLICIES, INTEL_PLUGINS } from '../api/kinds.ts';
-import { CONFIG_MAPS, DEVICE_CLASSES, RESOURCE_CLAIMS, RESOURCE_SLICES } from '../kube/resources.ts';
+import { ACCELERATOR_FUNCTIONS, DEVICE_POLICIES, FPGA_REGIONS, INTEL_PLUGINS } from '../api/kinds.ts';
+import { CONFIG_MAPS, DEVICE_CLASSES, PODS, RESOURCE_CLAIMS, RESOURCE_SLICES } from '../kube/resources.ts';
 import { AGE, allow, asksForResourceOf, type Module, READ } from './module.ts';
 
 const READY = '.status.conditions[?(@.type=="Ready")]';
@@ -44,6 +45,8 @@ export const devices: Module = {
       ],
     },
     ...intelPlugins,
+    { name: ACCELERATOR_FUNCTIONS, scope: 'Namespaced', schema: acceleratorFunction, shortNames: ['af'] },
+    { name: FPGA_REGIONS, scope: 'Namespaced', schema: fpgaRegion, shortNames: ['fpga'] },
   ],
   rights: {
     coordinator: [
@@ -52,6 +55,10 @@ export const devices: Module = {
         allow(['patch'], kind, { subresource: 'status' }),
       ]),
       allow(['list', 'watch', 'create', 'update', 'delete'], DEVICE_CLASSES),
+      allow(['list'], ACCELERATOR_FUNCTIONS),
+      allow(['list'], FPGA_REGIONS),
+      // Only those of nodes that serve FPGA regions, which RBAC cannot say.
+      allow(['list', 'watch'], PODS),
     ],
     agent: [
       allow(['list', 'watch', 'create', 'update', 'delete'], RESOURCE_SLICES),
@@ -66,6 +73,13 @@ export const devices: Module = {
       name: 'sgx',
       kind: INTEL_PLUGINS.get('Sgx') as KindName,
       condition: asksForResourceOf('sgx.intel.com'),
+      failurePolicy: 'Ignore',
+      reinvocationPolicy: 'IfNeeded',
+    },
+    {
+      name: 'fpga',
+      kind: ACCELERATOR_FUNCTIONS,
+      condition: asksForResourceOf('fpga.intel.com'),
       failurePolicy: 'Ignore',
       reinvocationPolicy: 'IfNeeded',
     },
