@@ -53,13 +53,14 @@ async function modulesAreActive(): Promise<boolean> {
   );
   if (!policy) return false;
   // The first index waits for every module that can start.
-  const inactive = (['devices', 'features'] as const).find((module) => !policy.spec.index?.[module]);
+  const modules = ['devices', 'features'] as const;
+  const inactive = modules.find((module) => !policy.spec.index?.[module]);
   if (inactive) throw new Error(`the ${inactive} module has not started; the coordinator's log says why`);
   const { webhooks } = await kubectlJson<V1ValidatingWebhookConfiguration>(
     'get',
     `validatingwebhookconfiguration/${WEBHOOK_CONFIGURATION}`,
   );
-  return webhooks !== undefined;
+  return webhooks?.length === modules.length;
 }
 
 async function offersDevices({ name, allocatable }: LabNode): Promise<boolean> {
