@@ -83,7 +83,7 @@ program
   .command('adopt <module>')
   .description("take over a module's CRDs from the tool that it replaces, if that changes no Node")
   .option('--dry-run', 'only say what would change; works while the other tool runs')
-  .option('--force', 'adopt without asking the agents what would change')
+  .option('--force', 'adopt without checking what would change')
   .option('--shared', 'also take the CRDs that other tools install too')
   .option('--timeout <seconds>', 'how long to wait for the coordinator and the agents', parseSeconds, 60)
   .addOption(namespace)

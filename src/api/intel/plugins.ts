@@ -101,9 +101,9 @@ const SPECS = {
 const nodeCount = z.int().meta({ format: 'int32' });
 
 const status = z.object({
-  desiredNumberScheduled: nodeCount.describe('The nodes that it selects and that have an agent.'),
+  desiredNumberScheduled: nodeCount.describe('The nodes that it selects.'),
   numberReady: nodeCount.describe('Those of them that are ready and on which it is in force.'),
-  nodeNames: strings.optional(),
+  nodeNames: strings.optional().describe('Those whose agents have answered for its current generation.'),
   conditions: z.array(condition).optional(),
   controlledDaemonSet: z
     .object({
