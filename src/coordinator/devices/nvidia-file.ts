@@ -19,6 +19,8 @@ export function parseNvidiaFile(text: string): { config: NvidiaConfig; ignored: 
     'sharing',
     'imex',
   );
+  // That is what a failed export leaves.
+  if (root.isEmpty) root.fail('it is empty; for the defaults, write `version: v1`');
   oneOf(version, ['v1']);
   if (resources.entries().some(([, list]) => list.items().length > 0)) resources.ignore(ALSO_UPSTREAM);
   const { channelIDs } = imex.keys('channelIDs', 'required');
@@ -104,6 +106,7 @@ function readTimeSlicing(field: Field, packed: boolean): NvidiaConfig['timeSlici
   for (const item of resources.items()) {
     const { name, replicas, rename, devices } = item.keys('name', 'replicas', 'rename', 'devices');
     const resource = qualified(name.text() || name.fail('it is required'));
+    if (!isValidLabel(resource, '')) name.fail(`${quote(name.text())} is not a resource's name`);
     const count = readReplicas(replicas);
     const renamed = renameByDefault.boolean() && qualified(rename.text()) === `${resource}.shared`;
     if (!rename.isEmpty && !renamed) rename.ignore(ALSO_UPSTREAM);

@@ -42,6 +42,26 @@ describe('AMD GPUs', () => {
     assert.match(problems[0].message, /partitioned unequally/);
   });
 
+  it('go by their partitioning under mixed naming, also while a reset hides it', async () => {
+    const { tree, gpus } = machineWith({ partitions: 1 }, { partitions: 2 }, {});
+    const modeFile = (index) => `${gpus[index].pci.directory}/current_compute_partition`;
+    tree.remove(modeFile(2));
+    const { monitor } = await watchMachine(tree, { orders: { amdNaming: 'mixed' } });
+    const offers = () => monitor.summary.devices.map(({ resource, place }) => `${resource} ${place}`).sort();
+    const expected = [
+      'amd.com/dpx_nps1 0000:14:00.0/0000:14:00.0',
+      'amd.com/dpx_nps1 0000:14:00.0/amdgpu_xcp_7',
+      `amd.com/gpu ${gpus[2].pci.address}`,
+      'amd.com/spx_nps1 0000:13:00.0',
+    ];
+    assert.deepEqual([offers(), monitor.summary.problems], [expected, []]);
+
+    tree.remove(modeFile(1));
+    skipAhead(5 * 60_000);
+    await monitor.tick();
+    assert.deepEqual(offers(), expected);
+  });
+
   it('are served with no memory size, NUMA node or name', async () => {
     const { tree, gpus } = machineWith({ partitions: 2 });
     tree.remove(

@@ -69,6 +69,15 @@ describe('Intel Gaudis', () => {
     assert.equal(whole.env.HABANA_VISIBLE_MODULES, undefined);
   });
 
+  it('stay healthy in a status that a policy ignores', async () => {
+    const { tree, cards } = machineWith(2);
+    cards[0].setBroken(true);
+    tree.write(cards[1].pci.directory, { status: 'In reset' });
+    const orders = { policies: [{ spec: { devices: {}, faults: { ignore: ['status-in-reset'] } } }] };
+    const { faults } = await watchMachine(tree, { families: [intelGaudis], orders });
+    assert.deepEqual(Object.keys(faults()), ['AM24900000']);
+  });
+
   it('are served with attributes missing, and as virtual devices', async () => {
     const { tree, cards } = machineWith(2);
     const missing = ['device_type', 'module_id', 'pci_addr', 'status', 'numa_node', 'vendor', 'device'];

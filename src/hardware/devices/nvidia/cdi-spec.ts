@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { parse } from 'yaml';
 import type { Host } from '../../host.ts';
-import { stampOf } from './stamp.ts';
+import { filesIn, stampOf } from './files.ts';
 
 const KIND = 'nvidia.com/gpu';
 const DECLARES_KIND = /\bkind["']?\s*:\s*["']?nvidia\.com\\?\/gpu(?![\w.-])/;
@@ -40,7 +40,8 @@ type Reading = { spec?: Spec; fault?: string };
 export class ToolkitSpecs {
   readonly #host: Host;
   #read = new Map<string, Reading & { stamp: string }>();
-  #driverVersion: string | undefined;
+  /** Why what a spec gives to all its devices no longer fits the host. */
+  #staleness = new Map<Spec, string | undefined>();
 
   constructor(host: Host) {
     this.#host = host;
@@ -61,7 +62,8 @@ export class ToolkitSpecs {
       read.set(path, known?.stamp === stamp ? known : { ...(await this.#readFile(path)), stamp });
     }
     this.#read = read;
-    this.#driverVersion = driverVersion;
+    const specs = [...read.values()].flatMap(({ spec }) => spec ?? []);
+    this.#staleness = new Map(specs.map((spec) => [spec, this.#whyStale(spec.common, driverVersion)]));
   }
 
   /**
@@ -69,9 +71,8 @@ export class ToolkitSpecs {
    * and indexes can change with a reboot, and a spec in /etc outlives that and the driver that it was made for.
    */
   find(uuid: string, ownNodes: readonly string[]): CdiDevice | { lack: string } {
-    const readings = [...this.#read.values()];
-    const specs = readings.flatMap(({ spec }) => spec ?? []);
-    const fault = readings.find((reading) => reading.fault)?.fault;
+    const specs = [...this.#staleness.keys()];
+    const fault = [...this.#read.values()].find((reading) => reading.fault)?.fault;
     if (specs.length === 0)
       return { lack: fault ?? `there is no CDI spec of ${KIND} in ${FOLDERS.join(' or ')}` };
 
@@ -87,7 +88,7 @@ export class ToolkitSpecs {
       const [winner, second] = entries.filter((other) => other.name === name);
       if (winner !== entry) continue;
       const clash = second && folderOf(second.spec) === folderOf(spec) && second.spec.path;
-      const stale = this.#whyStale(spec.common) ?? this.#whyStale(entry);
+      const stale = this.#staleness.get(spec) ?? this.#whyStale(entry);
       if (!clash && !stale) return { name: `${KIND}=${name}`, disarmsRuntime: spec.disarmsRuntime };
       lack ??= clash
         ? `${spec.path} and ${clash} name the same devices`
@@ -97,9 +98,7 @@ export class ToolkitSpecs {
   }
 
   #files(): string[] {
-    return FOLDERS.filter((folder) => this.#host.exists(folder)).flatMap((folder) =>
-      this.#host.list(folder, SPEC_FILE).map((name) => `${folder}/${name}`),
-    );
+    return FOLDERS.flatMap((folder) => filesIn(this.#host, folder, SPEC_FILE) ?? []);
   }
 
   async #readFile(path: string): Promise<Reading> {
@@ -116,10 +115,10 @@ export class ToolkitSpecs {
     }
   }
 
-  #whyStale({ paths, nodes }: Needs): string | undefined {
+  #whyStale({ paths, nodes }: Needs, driverVersion?: string): string | undefined {
     const version = paths.flatMap((path) => CUDA_LIBRARY.exec(path)?.[1] ?? [])[0];
-    if (version && this.#driverVersion && version !== this.#driverVersion)
-      return `it is for driver ${version}, and ${this.#driverVersion} is loaded`;
+    if (version && driverVersion && version !== driverVersion)
+      return `it is for driver ${version}, and ${driverVersion} is loaded`;
     const missing = [...paths, ...nodes.map(({ hostPath }) => hostPath)].find((path) => {
       const top = IN_SIGHT.exec(path)?.[0];
       return top && !this.#host.exists(path) && this.#host.exists(top);

@@ -1,5 +1,5 @@
 import type { Host } from '../../host.ts';
-import { stampOf } from './stamp.ts';
+import { filesIn, stampOf } from './files.ts';
 
 /** The GPU operator's toolkit, which configures whatever runtime it finds. */
 const OPERATOR_FILES = ['/usr/local/nvidia/toolkit', '/run/nvidia/toolkit/toolkit.pid'];
@@ -52,8 +52,7 @@ export async function examineRuntime(host: Host): Promise<Runtime> {
     mayBeNvidias:
       OPERATOR_FILES.some(exists) ||
       [...texts, ...hooks].some((text) => text === undefined || NAMES_NVIDIA.test(text)) ||
-      // Without /usr, nothing tells that the programs are absent.
-      (!conclusive && (PROGRAMS.some(exists) || (exists('/etc') && !exists('/usr')))),
+      (!conclusive && PROGRAMS.some(exists)),
     ignoresCdi:
       conclusive &&
       texts.some((text) => /^\s*enable_cdi\s*=\s*false/m.test(text)) &&
@@ -61,15 +60,14 @@ export async function examineRuntime(host: Host): Promise<Runtime> {
   };
 }
 
-/** Undefined for a file that cannot be read. */
+/** Undefined for a file or folder that cannot be read. */
 async function readAll(
   host: Host,
   folders: readonly string[],
   names: RegExp,
 ): Promise<(string | undefined)[]> {
   const texts = [];
-  for (const folder of folders.filter((each) => host.exists(each))) {
-    for (const name of host.list(folder, names)) texts.push(await host.optionalText(`${folder}/${name}`));
-  }
+  for (const path of folders.flatMap((folder) => filesIn(host, folder, names) ?? [undefined]))
+    texts.push(path && (await host.optionalText(path)));
   return texts;
 }

@@ -10,3 +10,12 @@ export function stampOf(host: Host, path: string): string {
     return '';
   }
 }
+
+/** The paths in a folder, or undefined if it cannot be listed. Other programs' folders must not keep GPUs from being served. */
+export function filesIn(host: Host, folder: string, names: RegExp): string[] | undefined {
+  try {
+    return host.list(folder, names).map((name) => `${folder}/${name}`);
+  } catch {
+    return undefined;
+  }
+}
