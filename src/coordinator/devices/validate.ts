@@ -101,9 +101,9 @@ function* checkNodeSelector({
 }
 
 function* checkLabel(path: string, key: string, values: readonly string[]): Generator<string> {
-  if (!isValidLabel(key, '')) return yield `${path}: ${quote(key)} is not a label's key`;
+  if (!isValidLabel(key, '')) yield `${path}: ${quote(key)} is not a label's key`;
   for (const value of values)
-    if (!isValidLabel(key, value)) yield `${path}: ${quote(value)} is not a label's value`;
+    if (!isValidLabel('any', value)) yield `${path}: ${quote(value)} is not a label's value`;
 }
 
 /** The lists whose entries can be told to fit no device at all. */
