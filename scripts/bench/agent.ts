@@ -6,6 +6,7 @@ import { agentHttp, agentPid, sumOfSamples } from '../lab/agent.ts';
 import { simulatedHardware } from '../lab/hardware/profiles.ts';
 import { kubectl } from '../lab/kubectl.ts';
 import { hardwareRoot, NODE_NAMES } from '../lab/layout.ts';
+import { addEveryFamily, holdEveryGpu } from './agent-load.ts';
 import { type Subject, timeAllocations, timeFault, timeReturn } from './agent-timings.ts';
 import { childrenOf, cpuSeconds, residentMiB } from './process.ts';
 import { type Figure, percentile, report } from './report.ts';
@@ -13,9 +14,17 @@ import { type Figure, percentile, report } from './report.ts';
 const ALLOCATIONS = 2000;
 const RESTARTS = 5;
 const FAULTS = 8;
+const QUIET_MS = 12_000;
 const SCRAPE_INTERVAL_MS = 30_000;
 
-const minutes = Number(parseArgs({ options: { minutes: { type: 'string', default: '10' } } }).values.minutes);
+const { values: flags } = parseArgs({
+  options: {
+    minutes: { type: 'string', default: '10' },
+    'every-family': { type: 'boolean' },
+    held: { type: 'boolean' },
+  },
+});
+const minutes = Number(flags.minutes);
 if (!(minutes > 0)) throw new Error('--minutes takes a positive number');
 
 const subjects = NODE_NAMES.map((node): Subject => {
@@ -36,7 +45,14 @@ async function apiWrites(): Promise<number> {
   );
 }
 
+/** Until the inventories have stood still for longer than the agents take to learn of a holder. */
+async function settle(): Promise<void> {
+  for (let before, now = await apiWrites(); before !== now; [before, now] = [now, await apiWrites()])
+    await setTimeout(QUIET_MS);
+}
+
 async function measureIdling(): Promise<Figure[]> {
+  await settle();
   console.error(`bench: idling for ${minutes} min`);
   const [writesBefore, cpuBefore, startedAt] = [await apiWrites(), pids.map(cpuSeconds), performance.now()];
   const elapsedMs = (): number => performance.now() - startedAt;
@@ -49,7 +65,7 @@ async function measureIdling(): Promise<Figure[]> {
   const memory = pids.map(residentMiB);
   const writes = (await apiWrites()) - writesBefore;
   return [
-    { name: `RSS after ${minutes} min`, unit: 'MiB', values: memory, limit: 80 },
+    { name: `RSS after ${minutes} min`, unit: 'MiB', values: memory, limit: flags['every-family'] ? 90 : 80 },
     { name: 'RSS of resident children', unit: 'MiB', values: children },
     { name: 'Idle CPU, children included', unit: '%', values: cpu, limit: 0.5 },
     { name: 'API writes while idle, by either', unit: '', values: pids.map(() => writes), limit: 0 },
@@ -87,6 +103,8 @@ const inMs = (name: string, samples: number[][], fraction: number, limit?: numbe
   limit,
 });
 
+if (flags['every-family']) await addEveryFamily();
+if (flags.held) await holdEveryGpu(subjects);
 const idling = await measureIdling();
 console.error('bench: allocating, breaking devices and restarting kubelets');
 const allocations = await sample(1, (subject) => timeAllocations(subject, ALLOCATIONS));

@@ -17,6 +17,9 @@ const AUDIT_INTERVAL_MS = 10_000;
 const WATCH_TIMEOUT_MS = 10_000;
 const LIST_SETTLE_MS = 2000;
 
+/** Every resource has its audit at the same moment, so that one look at the kubelet serves them all. */
+const untilNextAudit = (): number => AUDIT_INTERVAL_MS - (performance.now() % AUDIT_INTERVAL_MS);
+
 export type PluginStatus =
   { state: 'serving' } | { state: 'waiting'; reason: string } | { state: 'yielding'; reason: string };
 
@@ -122,7 +125,7 @@ export class Plugin {
     else if (!this.#endpoint) await this.#connect();
     else if (holdsExactly(view, this.resource, this.#endpoint.offered) === false)
       this.#disconnect('the kubelet has lost our list');
-    else this.#dueIn(settled ? AUDIT_INTERVAL_MS : LIST_SETTLE_MS);
+    else this.#dueIn(settled ? untilNextAudit() : LIST_SETTLE_MS);
   }
 
   close(): void {
