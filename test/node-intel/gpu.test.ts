@@ -10,7 +10,7 @@ const NPU = 'npu.intel.com/accel';
 const ON_NODE_1 = { nodeSelector: { 'kubernetes.io/hostname': 'node-1' } };
 
 const plugin = (kind, name, spec) => given(kind, { metadata: { name }, spec });
-const cardsIn = async (pod) => (await deviceNodesIn(pod)).filter((node) => /^\/dev\/dri\/card/.test(node));
+const cardsIn = async (pod) => (await deviceNodesIn(pod)).filter((node) => node.startsWith('/dev/dri/card'));
 const mountsIn = async (pod) =>
   (await inPod(pod, 'cut', '-d', ' ', '-f2', '/proc/mounts'))
     .split('\n')
