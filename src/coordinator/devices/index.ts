@@ -5,12 +5,14 @@ import type { Activation } from '../activation.ts';
 import { DeviceClasses } from './classes.ts';
 import { type Compilation, compilePlugin, compilePolicy, type ConfigMaps } from './compile.ts';
 import { Fleet } from './fleet.ts';
+import { followNvidiaConfigs } from './nvidia.ts';
 import { Orders } from './orders.ts';
+import { publishEpc } from './sgx-epc.ts';
 import { keepStatuses, PLUGIN_STATUS, POLICY_STATUS } from './status.ts';
 
 export function startDevices(activation: Activation): string | undefined {
   const { runner, install, kinds, policies } = activation;
-  const { allowedHostPaths } = install.settings.devices;
+  const { allowedHostPaths, amd } = install.settings.devices;
   const orders = new Orders(policies);
   const fleet = new Fleet(runner);
 
@@ -28,17 +30,19 @@ export function startDevices(activation: Activation): string | undefined {
   const intel = [...INTEL_PLUGINS.values()].some((kind) => kinds.includes(kind));
   if (intel) followIntelPlugins(activation, orders, fleet);
 
+  const nvidia = followNvidiaConfigs(activation, () => declare('index'));
+
   // This runs only once every cache is whole, so the index never goes out ahead of an exclusion.
   const declare = runner.control('device-orders', () => {
     orders.begin();
-    policies.declare('devices', { intel, allowedHostPaths });
+    policies.declare('devices', { intel, allowedHostPaths, nvidia: nvidia(), amdNaming: amd.resourceNaming });
   });
   declare('index');
   return undefined;
 }
 
 function followIntelPlugins(
-  { runner, install: { namespace }, kinds }: Activation,
+  { runner, install: { namespace }, kinds, policies }: Activation,
   orders: Orders,
   fleet: Fleet,
 ): void {
@@ -47,6 +51,7 @@ function followIntelPlugins(
   for (const [family, kind] of INTEL_PLUGINS) {
     if (!kinds.includes(kind)) continue;
     const cache = runner.watch(kind);
+    if (family === 'Sgx') publishEpc(cache, policies);
     const compile = (object: IntelPlugin): Compilation => compilePlugin(family, object, configMaps);
     const recompile = orders.follow(cache, (object) => compile(object).order);
     const review = keepStatuses(runner, fleet, { kind, cache, form: PLUGIN_STATUS, compile });
