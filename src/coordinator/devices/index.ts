@@ -5,6 +5,7 @@ import type { Activation } from '../activation.ts';
 import { DeviceClasses } from './classes.ts';
 import { type Compilation, compilePlugin, compilePolicy, type ConfigMaps } from './compile.ts';
 import { Fleet } from './fleet.ts';
+import { BitstreamOrders } from './fpga-orders.ts';
 import { followNvidiaConfigs } from './nvidia.ts';
 import { Orders } from './orders.ts';
 import { publishEpc } from './sgx-epc.ts';
@@ -32,8 +33,11 @@ export function startDevices(activation: Activation): string | undefined {
 
   const nvidia = followNvidiaConfigs(activation, () => declare('index'));
 
+  const bitstreams = new BitstreamOrders(activation);
+
   // This runs only once every cache is whole, so the index never goes out ahead of an exclusion.
-  const declare = runner.control('device-orders', () => {
+  const declare = runner.control('device-orders', async () => {
+    await bitstreams.whenWhole();
     orders.begin();
     policies.declare('devices', { intel, allowedHostPaths, nvidia: nvidia(), amdNaming: amd.resourceNaming });
   });
