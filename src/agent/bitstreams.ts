@@ -56,7 +56,12 @@ async function prepare(
   progress: { awaiting: string },
   signal: AbortSignal,
 ): Promise<void> {
-  const { host, log, resource, ids, devices, orders } = preparation;
+  const { host, log, resource, ids, orders } = preparation;
+  if (preparation.devices.length < ids.length) {
+    throw new Error(`${resource} no longer has all of ${ids.join(', ')}, so nothing can be programmed`);
+  }
+  const devices = preparation.devices.filter(({ needsPreStart }) => needsPreStart);
+  if (devices.length === 0) return;
   const { podUid, containers } = whoIsStarting(readCheckpoint(host), resource, ids);
 
   // Every pod that holds a region gets an order, if only an empty one. So none means "not yet".

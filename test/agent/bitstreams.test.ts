@@ -44,13 +44,13 @@ function machine(...cardOptions) {
   }
   allocate(['pod', 'main']);
 
-  const prepare = (orders, { ids = engines, deadlineMs } = {}) =>
+  const prepare = (orders, { ids = engines, deadlineMs, devices } = {}) =>
     prepareContainer({
       host: new Host(tree.root),
       log: pino({ level: 'silent' }),
       resource,
       ids,
-      devices: ids.map((id) => ({ id: id.split('::')[0] })),
+      devices: devices ?? ids.map((id) => ({ id: id.split('::')[0], needsPreStart: true })),
       orders: () => orders,
       deadlineMs,
     });
@@ -137,6 +137,15 @@ describe('Preparing a container that holds FPGA regions', function () {
     const prepared = prepare(orders);
     orders.push(orderFor({}));
     await prepared;
+  });
+
+  it('needs no order for a region that pods program themselves, and fails for one that is no longer served', async () => {
+    const { card, prepare } = machine();
+    await prepare([], { devices: [{ id: card.engine }] });
+    await assert.rejects(
+      prepare([orderFor({ main: [NLB3] })], { devices: [] }),
+      /no longer has all of dfl-fme/,
+    );
   });
 
   it('cannot tell an init container from the one that gets its region next, and says so', async () => {
