@@ -35,8 +35,9 @@ export function followNvidiaConfigs(
 
 /** `stored` is the ConfigMap that the settings name, if it exists. A bad file affects only the nodes that choose it. */
 export function compileNvidia(settings: NvidiaSettings, stored?: ConfigMap): NvidiaCompilation {
-  const { name, map } = settings.config;
-  const flags = flagsOf(settings);
+  const { config: files, ...values } = settings;
+  const { name, map } = files;
+  const flags = flagsOf(values);
   const unusable = (fault: string): NvidiaCompilation => ({ configs: { fault, flags }, warnings: [fault] });
   if (name && Object.keys(map).length > 0) return unusable('devices.nvidia.config has both a name and a map');
   if (name && !stored) return unusable(`there is no ConfigMap ${name} in Berth's namespace`);
@@ -57,19 +58,21 @@ export function compileNvidia(settings: NvidiaSettings, stored?: ConfigMap): Nvi
   for (const key of Object.keys(stored?.binaryData ?? {}))
     entries.set(key, { fault: `the configuration "${key}" is refused: it is not UTF-8 text` });
 
-  if (!name && entries.size === 0 && !settings.config.default)
-    return { configs: flags && { flags }, warnings };
+  if (!name && entries.size === 0 && !files.default) return { configs: flags && { flags }, warnings };
 
-  const unlabelled = chooseUnlabelled(settings.config, entries);
+  const unlabelled = chooseUnlabelled(files, entries);
   // Having no default is no fault where every GPU node has the label. A node that lacks it says so itself.
-  const faults = [...entries.values(), settings.config.default ? unlabelled : {}];
+  const faults = [...entries.values(), files.default ? unlabelled : {}];
   return {
     configs: { byName: Object.fromEntries(entries), unlabelled, flags },
     warnings: [...new Set([...faults.flatMap(({ fault }) => fault ?? []), ...warnings])],
   };
 }
 
-function flagsOf({ config: _, deviceListStrategy, ...others }: NvidiaSettings): NvidiaConfig | undefined {
+function flagsOf({
+  deviceListStrategy,
+  ...others
+}: Omit<NvidiaSettings, 'config'>): NvidiaConfig | undefined {
   const flags = { ...others, deviceListStrategy: deviceListStrategy && [deviceListStrategy].flat() };
   const given = Object.entries(flags).filter(([, value]) => value !== null && value !== undefined);
   return given.length > 0 ? Object.fromEntries(given) : undefined;

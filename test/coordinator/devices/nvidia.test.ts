@@ -139,7 +139,7 @@ describe("a node's NVIDIA configuration", () => {
   it('stays what it was while the one that is meant cannot be had, and says why', () => {
     const last = { config: { migStrategy: 'mixed' } };
     const configMap = { data: { good: 'version: v1', bad: 'version: v2' }, binaryData: { wide: '//52AA==' } };
-    for (const [config, options, fault] of [
+    for (const [config, { configMap: given, label }, fault] of [
       [{ name: 'files' }, {}, /no ConfigMap files/],
       [{ name: 'files', map: { single } }, { configMap }, /both a name and a map/],
       [{ name: 'files' }, { configMap }, /no label .* no default/],
@@ -148,7 +148,7 @@ describe("a node's NVIDIA configuration", () => {
       [{ name: 'files' }, { configMap, label: 'wide' }, /not UTF-8/],
       [{ name: 'files' }, { configMap, label: 'constructor' }, /"constructor", which does not exist/],
     ]) {
-      const choice = choose({ config }, { ...options, last });
+      const choice = choose({ config }, { configMap: given, label, last });
       assert.deepEqual(choice.config, last.config);
       assert.match(choice.fault, fault);
     }

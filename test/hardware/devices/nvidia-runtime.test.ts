@@ -192,6 +192,10 @@ describe("NVIDIA's container runtime", () => {
   const PROGRAM = { '/usr/bin/nvidia-container-runtime': '' };
   const containerd = (text) => ({ '/etc/containerd/config.toml': `version = 2\n${text}` });
   const BINARY = 'BinaryName = "/usr/bin/nvidia-container-runtime"';
+  const operator = (mode) => ({
+    ...containerd(BINARY),
+    '/usr/local/nvidia/toolkit/.config/nvidia-container-runtime/config.toml': `  mode = "${mode}"\n  default-kind = "management.nvidia.com/gpu"`,
+  });
 
   for (const [expected, where, files] of [
     [true, "containerd's configuration names it", containerd(BINARY)],
@@ -229,6 +233,8 @@ describe("NVIDIA's container runtime", () => {
         ),
       },
     ],
+    [true, "the GPU operator's CDI is off", operator('auto')],
+    [false, "it serves the GPU operator's own pods alone", operator('cdi')],
     [false, 'k3s has none to find', { '/etc/rancher/node/password': '' }],
   ]) {
     it(`${expected ? 'may be' : 'is not'} in use where ${where}`, async () => {

@@ -35,6 +35,6 @@ export function injectionProblem(
       : lacking;
   return (
     cause &&
-    `nothing would add the driver's libraries to containers, so CUDA would fail: there is no sign of NVIDIA's container runtime, and ${cause}`
+    `nothing would add the driver's libraries to containers, so CUDA would fail: NVIDIA's container runtime is not set up for it, and ${cause}`
   );
 }

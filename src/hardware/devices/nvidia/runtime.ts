@@ -1,8 +1,10 @@
+import { dirname } from 'node:path';
 import type { Host } from '../../host.ts';
 import { filesIn, stampOf } from './files.ts';
 
 /** The GPU operator's toolkit, which configures whatever runtime it finds. */
 const OPERATOR_FILES = ['/usr/local/nvidia/toolkit', '/run/nvidia/toolkit/toolkit.pid'];
+const OPERATOR_CONFIG = '/usr/local/nvidia/toolkit/.config/nvidia-container-runtime/config.toml';
 const HOOK_FOLDERS = ['/usr/share/containers/oci/hooks.d', '/etc/containers/oci/hooks.d'];
 const CONTAINERD_CONFIG = '/etc/containerd/config.toml';
 const CONFIG_FOLDERS = ['/etc/containerd', '/etc/containerd/conf.d', '/etc/crio', '/etc/crio/crio.conf.d'];
@@ -18,18 +20,17 @@ const OWN_CONTAINERD = [
   '/etc/cri',
 ];
 const NAMES_NVIDIA = /^[^#\n]*nvidia-(container|ctk|oci)/m;
-const HIDES_SETTINGS =
-  /^\s*(disabled_plugins\s*=[^\]]*cri["']|imports\s*=[^\]]*["'](?!\/etc\/containerd\/(conf\.d\/)?[^/"']*["'])[\w/.*])/m;
+const DISABLES_CRI = /^\s*disabled_plugins\s*=[^\]]*cri["']/m;
 
 export interface Runtime {
-  /** NVIDIA's runtime or hook is in use, or may be. */
+  /** NVIDIA's runtime or hook acts on a list of GPUs, or may. */
   mayBeNvidias: boolean;
   /** containerd's configuration switches CDI off. */
   ignoresCdi: boolean;
 }
 
 export function runtimeSignature(host: Host): string {
-  return [...OPERATOR_FILES, ...HOOK_FOLDERS, CONTAINERD_CONFIG, ...CONFIG_FOLDERS]
+  return [...OPERATOR_FILES, OPERATOR_CONFIG, ...HOOK_FOLDERS, CONTAINERD_CONFIG, ...CONFIG_FOLDERS]
     .map((path) => stampOf(host, path))
     .join();
 }
@@ -46,18 +47,31 @@ export async function examineRuntime(host: Host): Promise<Runtime> {
   const conclusive =
     texts.length > 0 &&
     texts.length === configs.length &&
-    !texts.some((text) => HIDES_SETTINGS.test(text)) &&
+    !texts.some((text) => DISABLES_CRI.test(text) || importsFromElsewhere(text)) &&
     !OWN_CONTAINERD.some(exists);
+  const named =
+    OPERATOR_FILES.some(exists) ||
+    [...texts, ...hooks].some((text) => text === undefined || NAMES_NVIDIA.test(text)) ||
+    (!conclusive && PROGRAMS.some(exists));
   return {
-    mayBeNvidias:
-      OPERATOR_FILES.some(exists) ||
-      [...texts, ...hooks].some((text) => text === undefined || NAMES_NVIDIA.test(text)) ||
-      (!conclusive && PROGRAMS.some(exists)),
+    mayBeNvidias: named && !servesOperatorAlone((await host.optionalText(OPERATOR_CONFIG)) ?? ''),
     ignoresCdi:
       conclusive &&
       texts.some((text) => /^\s*enable_cdi\s*=\s*false/m.test(text)) &&
       !texts.some((text) => /^\s*enable_cdi\s*=\s*true/m.test(text)),
   };
+}
+
+/** With the operator's `cdi.enabled`, its runtime looks GPUs up in a spec whose only device is `all`. */
+function servesOperatorAlone(config: string): boolean {
+  return /^\s*mode\s*=\s*"cdi"/m.test(config) && /^\s*default-kind\s*=\s*"management\./m.test(config);
+}
+
+function importsFromElsewhere(config: string): boolean {
+  const list = /^\s*imports\s*=([^\]]*)/m.exec(config)?.[1] ?? '';
+  return [...list.matchAll(/["'](.*?)["']/g)].some(
+    ([, path = '']) => !CONFIG_FOLDERS.includes(dirname(path)),
+  );
 }
 
 /** Undefined for a file or folder that cannot be read. */
