@@ -116,6 +116,7 @@ export class NodeRoot {
     for (const part of REAL_SYSFS.filter((name) => fs.existsSync(join(real, name)))) {
       await this.#bind(join(real, part), `/sys/${part}`, 'ro');
     }
+    if (fs.existsSync(join(real, 'kernel/debug'))) await this.#bindHardware('/sys/kernel/debug');
 
     if (cgroups.length > 1) await this.#mountNew('tmpfs', '/sys/fs/cgroup', 'mode=755');
     for (const { mount, directory } of cgroups) {
