@@ -1,11 +1,10 @@
 import { DIGEST, SETTINGS } from '../api/berth/names.ts';
-import { crdName } from '../api/crd.ts';
+import { crdName, type KindDefinition } from '../api/crd.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { listAll } from '../kube/listing.ts';
 import { nameOf } from '../kube/objects.ts';
-import { kindsOf } from '../modules/manifests.ts';
 import type { ModuleName } from '../modules/module.ts';
-import { claim, ownershipOf } from '../modules/ownership.ts';
+import { claim, contestedKinds, ownershipOf } from '../modules/ownership.ts';
 import { describeRivals, empowered, isRival, type Workload, WORKLOAD_KINDS } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
 import {
@@ -58,7 +57,15 @@ async function adopt(
 ): Promise<void> {
   const timeoutMs = flags.timeout * 1000;
   const handover = HANDOVERS[module.name];
-  await refuseBesideRivals(client, module, install, flags, say);
+  const contested = contestedKinds(module);
+  const own = module.kinds.filter((kind) => !contested.includes(kind));
+
+  const rivalry = await findRivalry(client, module, install, flags, say);
+  if (rivalry && !flags.dryRun) {
+    // After `berth release --all`, this is the way back for the part of a module that no other tool wants.
+    const adopted = await claimAll(client, module, own, install, say);
+    throw new Error(`nothing ${adopted ? 'else ' : ''}was adopted: ${rivalry}`);
+  }
   if (!flags.force && !(await isComplete(client, module))) {
     const objection = await handover.objection(client, install, timeoutMs, say);
     if (objection) throw new Error(`nothing was adopted: ${objection}, or accept that with --force`);
@@ -66,14 +73,9 @@ async function adopt(
   if (flags.dryRun) return say('This was a dry run, and nothing was adopted.');
 
   await handover.prepare?.(client, say);
-  for (const kind of flags.shared ? kindsOf(module) : module.kinds) {
-    await retryOnConflict(async () => {
-      const crd = await readCrd(client, kind);
-      if (!crd || ownershipOf(crd, install.uid) === 'ours') return;
-      await claim(client, crd, module);
-      say(`Adopted ${nameOf(crd)}.`);
-    });
-  }
+  const theirs = contested.filter((kind) => flags.shared || module.kinds.includes(kind));
+  // In this order, the module does not start for a moment without the other tool's objects.
+  await claimAll(client, module, [...theirs, ...own], install, say);
 
   const outstanding = await waitFor(() => awaitedFrom(client, module), timeoutMs);
   if (outstanding)
@@ -82,19 +84,41 @@ async function adopt(
   await handover.finish?.(client, say);
 }
 
-async function refuseBesideRivals(
+/** Returns whether any was not Berth's. */
+async function claimAll(
+  client: KubeClient,
+  module: SwitchableModule,
+  kinds: readonly KindDefinition[],
+  install: Install,
+  say: Say,
+): Promise<boolean> {
+  let adopted = false;
+  for (const kind of kinds) {
+    await retryOnConflict(async () => {
+      const crd = await readCrd(client, kind);
+      if (!crd || ownershipOf(crd, install.uid) === 'ours') return;
+      await claim(client, crd, module);
+      adopted = true;
+      say(`Adopted ${nameOf(crd)}.`);
+    });
+  }
+  return adopted;
+}
+
+/** If the other tool is running, says how to stop it, and returns where it runs. */
+async function findRivalry(
   client: KubeClient,
   module: SwitchableModule,
   install: Install,
-  { dryRun, force }: AdoptFlags,
+  { force }: AdoptFlags,
   say: Say,
-): Promise<void> {
+): Promise<string | undefined> {
   const rivals: Workload[] = [];
   for (const kind of WORKLOAD_KINDS) {
     for await (const workload of listAll(client, kind)) if (isRival(module, workload)) rivals.push(workload);
   }
   const real = await empowered(client, module, rivals);
-  if (rivals.length === 0 || (force && real.length === 0)) return;
+  if (rivals.length === 0 || (force && real.length === 0)) return undefined;
 
   // A tenant's lookalike must not get to suggest Berth's settings.
   const homes = new Set(real.map(({ metadata }) => metadata?.namespace));
@@ -105,11 +129,10 @@ async function refuseBesideRivals(
       install,
     ),
   );
-  if (dryRun) return;
   const { verb, resource } = module.replaces?.needs ?? {};
   const hint =
     real.length === 0 ? `. None of these may ${verb} ${resource}, so --force passes over them` : '';
-  throw new Error(`nothing was adopted: ${describeRivals(module, rivals)}${hint}`);
+  return `${describeRivals(module, rivals)}${hint}`;
 }
 
 async function isComplete(client: KubeClient, { name }: SwitchableModule): Promise<boolean> {

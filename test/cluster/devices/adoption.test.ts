@@ -204,8 +204,14 @@ describe("adopting and releasing Intel's kinds", function () {
     });
     await merge(GPUS, { name: 'gpus' }, { spec: { sharedDevNum: 2 } });
 
+    // DevicePolicy comes back even beside the operator.
+    const operator = await runOperator();
+    assert.match(await berth('adopt', 'devices'), /nothing else was adopted: .* is running as .*\nstatus 1/);
+    assert.deepEqual([await ownerOf(DEVICE_POLICIES), await ownerOf(GPUS)], ['devices', undefined]);
+    await untilIndex(({ devices }) => assert.equal(devices?.intel, false));
+
+    await remove(DEPLOYMENTS, targetOf(operator));
     assert.match(await berth('adopt', 'devices'), /status 0/);
-    assert.equal(await ownerOf(DEVICE_POLICIES), 'devices');
     await untilOrders(({ gpus }) => assert.deepEqual(gpus?.options, { sharedDevNum: 2 }));
   });
 });
