@@ -46,7 +46,7 @@ const values = z.strictObject({
   agent: z.strictObject({
     ...pod,
     kubeletRoot: z.string().regex(/^\//),
-    skipHostPaths: z.array(z.enum(['/boot', '/lib', '/usr'])).optional(),
+    skipHostPaths: z.array(z.enum(['/boot', '/lib', '/usr', '/sys/bus', '/sys/devices'])).optional(),
     maxUnavailable: z.union([z.int().min(1), z.string().regex(/^([1-9][0-9]?|100)%$/)]),
   }),
   coordinator: z.strictObject({ ...pod, replicas: z.int().min(0).max(99) }),
