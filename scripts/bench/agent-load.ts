@@ -60,7 +60,10 @@ export async function addEveryFamily(): Promise<void> {
       Object.keys(PLUGINS).every((kind) => offers(`${kind.toLowerCase()}.intel.com/`))
     );
   };
-  await waitFor('every family to be served', served, POLL_MS);
+  await waitFor('every family to be served', served, POLL_MS).catch(async (error: unknown) => {
+    console.error(await kubectl('get', 'nodeinventories', '--output=yaml'));
+    throw error;
+  });
 }
 
 function plugIntel(tree: Tree): void {

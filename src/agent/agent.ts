@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
@@ -35,6 +36,7 @@ export interface AgentOptions {
 /** Runs until the signal aborts. Hardware and policy lead and the rest follows; serving never waits for a write. */
 export async function runAgent(options: AgentOptions, signal: AbortSignal): Promise<void> {
   const { host, nodeName, client, standalone, listen, log } = options;
+  setMaxListeners(Infinity, signal);
   const metrics = new Metrics();
   const follow = coalesced(update);
   const dispatcher = new Dispatcher({ ...options, metrics, onChange: follow, onReconfigured }, signal);

@@ -8,6 +8,7 @@ import { Alarm } from '../kube/alarm.ts';
 import { messageOf } from '../kube/errors.ts';
 import { kubeletAgeMs, PLUGIN_DIRECTORY, readPods } from './kubelet/kubelet.ts';
 import type { PodResources } from './kubelet/protocol.ts';
+import { keyOf } from './offers/offer.ts';
 
 // The kubelet rewrites its checkpoint after each allocation, but writes nothing when a pod ends.
 const POLL_MS = 10_000;
@@ -32,8 +33,6 @@ export interface HolderDeps {
   ownPod: string;
   onChange: () => void;
 }
-
-export const keyOf = ({ resource, id }: DeviceName): string => `${resource} ${id}`;
 
 /** Follows which containers the kubelet has given each device to. */
 export class HolderWatch implements Holders {

@@ -62,6 +62,11 @@ export class DraDriver {
     return this.#state.holdings;
   }
 
+  /** Why `holdings` may be incomplete. */
+  get damage(): string | undefined {
+    return this.#ledger.damage;
+  }
+
   get problems(): readonly string[] {
     return this.#state.problems;
   }

@@ -5,11 +5,24 @@ import type { Offer } from '../offers/offer.ts';
 export type Entry = Device & {
   /** The device's own ID, if it is shared. */
   replicaOf?: string;
+  /** How many such devices the node has, if some may be in other lists. */
+  peers?: number;
 };
 
 /** The protocol has no word for a device that is withheld but "unhealthy". */
-export function entryOf({ listing: { device, replicas }, id, withheld }: Offer): Entry {
-  return { ...device, id, fault: device.fault ?? withheld, replicaOf: replicas > 1 ? device.id : undefined };
+export function entryOf({ listing: { device, replicas, peers }, id, withheld }: Offer): Entry {
+  return {
+    ...device,
+    id,
+    peers,
+    fault: device.fault ?? withheld,
+    replicaOf: replicas > 1 ? device.id : undefined,
+  };
+}
+
+/** One entry for each device: the last. */
+export function distinct(entries: readonly Entry[]): Entry[] {
+  return [...new Map(entries.map((entry) => [deviceOf(entry), entry])).values()];
 }
 
 export function deviceOf({ id, replicaOf = id }: Entry): string {

@@ -1,14 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Device } from '../../hardware/devices/device.ts';
 import type { Host } from '../../hardware/host.ts';
 import { Alarm } from '../../kube/alarm.ts';
 import { lookAtKubelet } from './kubelet.ts';
-import { socketsServing } from './rivals.ts';
+import { socketsServing, TAKEOVER_DELAY_MS } from './rivals.ts';
 
-const INTERVAL_MS = 5000;
+const IDLE_POLL_MS = 10_000;
+const RIVAL_POLL_MS = 1000;
+
+/** Hardware, as another plugin would serve it. */
+export interface Subject {
+  resource: string;
+  ids: readonly string[];
+}
 
 export interface LookoutDeps {
   host: Host;
+  /** Those whose list in the kubelet is Berth's. */
+  servedResources(): readonly string[];
   ownSockets(): readonly string[];
   onChange(): void;
 }
@@ -18,9 +26,10 @@ export class Lookout {
   readonly #deps: LookoutDeps;
   readonly #signal: AbortSignal;
   readonly #alarm: Alarm;
-  #devices: readonly Device[] = [];
-  /** By the devices' own resource. */
+  #subjects: readonly Subject[] = [];
+  /** The other plugins' sockets, by resource. */
   #rivals = new Map<string, readonly string[]>();
+  readonly #lastSeenAt = new Map<string, number>();
 
   constructor(deps: LookoutDeps, signal: AbortSignal) {
     this.#deps = deps;
@@ -28,19 +37,19 @@ export class Lookout {
     this.#alarm = new Alarm(signal);
   }
 
-  /** It has looked for each device that it was given. */
+  /** It has looked for each subject that it was given. */
   get informed(): boolean {
-    return this.#devices.every(({ resource }) => this.#rivals.has(resource));
+    return this.#subjects.every(({ resource }) => this.#rivals.has(resource));
   }
 
-  rivalFor({ resource }: Device): string | undefined {
+  rivalFor({ resource }: Subject): string | undefined {
     const sockets = this.#rivals.get(resource);
     if (!sockets) return 'other plugins have yet to be looked for';
     return sockets.length > 0 ? `the plugin on ${sockets.join(' or ')} serves it` : undefined;
   }
 
-  update(devices: readonly Device[]): void {
-    this.#devices = devices;
+  update(subjects: readonly Subject[]): void {
+    this.#subjects = subjects;
     if (!this.informed) this.#alarm.ring();
   }
 
@@ -49,21 +58,21 @@ export class Lookout {
       const before = this.#rivals;
       this.#rivals = await this.#look();
       if (!isDeepStrictEqual(before, this.#rivals)) this.#deps.onChange();
-      await this.#alarm.sleep(INTERVAL_MS);
+      await this.#alarm.sleep([...this.#rivals.values()].flat().length > 0 ? RIVAL_POLL_MS : IDLE_POLL_MS);
     }
   }
 
   async #look(): Promise<Map<string, readonly string[]>> {
-    if (this.#devices.length === 0) return new Map();
-    const view = await lookAtKubelet(this.#deps.host, this.#deps.ownSockets());
     const rivals = new Map<string, readonly string[]>();
-    for (const resource of new Set(this.#devices.map((device) => device.resource))) {
-      const ids = this.#devices.filter((device) => device.resource === resource).map(({ id }) => id);
+    if (this.#subjects.length === 0) return rivals;
+    const view = await lookAtKubelet(this.#deps.host, this.#deps.ownSockets());
+    for (const resource of new Set(this.#subjects.map((subject) => subject.resource))) {
+      const ids = this.#subjects.flatMap((subject) => (subject.resource === resource ? subject.ids : []));
+      const seen = socketsServing(view, resource, ids, this.#deps.servedResources());
       // A kubelet that is down says nothing about its plugins.
-      rivals.set(
-        resource,
-        view.running ? socketsServing(view, resource, ids) : (this.#rivals.get(resource) ?? []),
-      );
+      if (seen.length > 0 || !view.running) this.#lastSeenAt.set(resource, view.takenAt);
+      const mayReturn = view.takenAt - (this.#lastSeenAt.get(resource) ?? -Infinity) < TAKEOVER_DELAY_MS;
+      rivals.set(resource, seen.length === 0 && mayReturn ? (this.#rivals.get(resource) ?? []) : seen);
     }
     return rivals;
   }

@@ -31,13 +31,17 @@ export class Plugins {
     return this.#passedAt;
   }
 
+  get served(): string[] {
+    return [...this.statuses].flatMap(([resource, { state }]) => (state === 'serving' ? resource : []));
+  }
+
   get sockets(): string[] {
     return [...this.#plugins.values()].flatMap(({ socket }) => socket ?? []);
   }
 
   /** The `retained` resources stay registered even with no device. */
   update(offers: readonly Offer[], retained: readonly string[]): void {
-    for (const resource of [...offers.map(({ listing }) => listing.resource), ...retained]) {
+    for (const resource of new Set([...offers.map(({ listing }) => listing.resource), ...retained])) {
       if (!this.#plugins.has(resource)) this.#plugins.set(resource, new Plugin(resource, this.#deps));
     }
     for (const [resource, plugin] of this.#plugins) {
@@ -47,9 +51,9 @@ export class Plugins {
     this.#alarm.ring();
   }
 
-  /** Sends one resource's list again. */
-  resend(): void {
-    for (const plugin of this.#plugins.values()) if (plugin.resend()) return;
+  /** Sends one resource's list again, if any is being served. */
+  resend(): boolean {
+    return [...this.#plugins.values()].some((plugin) => plugin.resend());
   }
 
   async run(): Promise<void> {

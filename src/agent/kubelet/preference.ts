@@ -1,5 +1,5 @@
 import type { Device } from '../../hardware/devices/device.ts';
-import type { Entry } from './entry.ts';
+import { distinct, type Entry } from './entry.ts';
 import type { Preference } from './protocol.ts';
 import { findRuns, roomAround } from './runs.ts';
 import { spreadOver } from './spread.ts';
@@ -28,32 +28,28 @@ export function preferDevices(
   const required = new Set(mustInclude);
   const offered = new Set([...available, ...required]);
   const usable = devices.filter(({ id, fault }) => required.has(id) || (offered.has(id) && !fault));
-  if (usable.some(({ replicaOf, sharing }) => replicaOf ?? sharing?.spread)) {
-    const isRequired = ({ id }: Entry): boolean => required.has(id);
-    return spreadOver(
-      usable.filter((entry) => !isRequired(entry)),
-      usable.filter(isRequired),
-      size,
-    );
-  }
-
-  const runs = findRuns(usable, size, devices.length).filter((run) =>
+  const free = usable.filter(({ id }) => !required.has(id));
+  const taken = usable.filter(({ id }) => required.has(id));
+  const inRows = distinct([...free, ...taken].filter(({ row }) => row));
+  const runs = findRuns(inRows, size, inRows[0]?.peers ?? devices.length).filter((run) =>
     mustInclude.every((wanted) => run.some(({ id }) => id === wanted)),
   );
-  const tightest = cheapest(runs, (run) => roomAround(run, usable));
+  const tightest = cheapest(runs, (run) => roomAround(run, inRows));
   if (tightest) return tightest.map(({ id }) => id);
+  if (usable.some(({ replicaOf, sharing }) => replicaOf ?? sharing?.spread))
+    return spreadOver(free, taken, size);
 
   const pool = place(usable);
   const start = pool.filter(({ device }) => required.has(device.id));
   const wanted = Math.min(size - (required.size - start.length), pool.length);
   if (start.length >= wanted) return [...required];
 
-  const free = countByGroup(pool);
+  const counts = countByGroup(pool);
   // Growing a set greedily keeps it in its first member's group, so each device gets a turn as that member.
   const candidates = pool
     .filter((seed) => !start.includes(seed))
-    .map((seed) => grow([...start, seed], pool, wanted, free));
-  const best = cheapest(candidates, (chosen) => costOf(chosen, free)) ?? [];
+    .map((seed) => grow([...start, seed], pool, wanted, counts));
+  const best = cheapest(candidates, (chosen) => costOf(chosen, counts)) ?? [];
   return [...new Set([...required, ...best.map(({ device }) => device.id)])];
 }
 

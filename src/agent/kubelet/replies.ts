@@ -1,5 +1,5 @@
 import { combineGrants } from '../offers/grants.ts';
-import { deviceOf, type Entry } from './entry.ts';
+import { distinct, type Entry } from './entry.ts';
 import type { ContainerGrant, DeviceList } from './protocol.ts';
 import { whyNoRun } from './runs.ts';
 
@@ -24,8 +24,8 @@ export function grantDevices(entries: readonly Entry[], ids: readonly string[]):
   if (granted.length > 1 && granted.some(({ sharing, replicaOf }) => replicaOf && sharing?.onePerContainer))
     throw new Error(`a container can have one replica of these shared devices, not ${granted.length}`);
 
-  const devices = [...new Map(granted.map((entry) => [deviceOf(entry), entry])).values()];
-  const total = new Set(entries.map(deviceOf)).size;
+  const devices = distinct(granted);
+  const total = granted[0]?.peers ?? entries.length;
   const apart = whyNoRun(devices, total);
   if (apart) throw new Error(apart);
 

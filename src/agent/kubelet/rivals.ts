@@ -9,7 +9,7 @@ export function socketName(resource: string): string {
 }
 
 // A rival that is only restarting, or registering with a restarted kubelet, is back within this time.
-const TAKEOVER_DELAY_MS = 5000;
+export const TAKEOVER_DELAY_MS = 5000;
 export const IDLE_RIVAL_MS = 30_000;
 
 // The sockets on which a vendor's plugin serves the same hardware under other names: shared, partitioned, or as regions.
@@ -107,12 +107,12 @@ export class RivalWatch {
     };
     const earlier = view.allocatable ? undefined : this.#rival;
     // The Alveo plugin's socket is named after the shell, whichever domain the resource has.
-    const misnamed = kindOf(this.#resource) === 'alveo' && holdsElsewhere(view, this.#resource, ids);
+    const misnamed = kindOf(this.#resource) === 'alveo' && holdsElsewhere(view, [this.#resource], ids);
     return (
       among(false, (socket) => !misnamed && isNamedFor(this.#resource, socket)) ??
       among(false, (socket) => this.#holdsForeignList(view) && !this.#hasCoexistedWithOurList(socket)) ??
       among(true, (socket) => this.#homes.some((home) => isNamedForHardware(home, socket))) ??
-      among(true, () => holdsElsewhere(view, this.#resource, ids)) ??
+      among(true, () => holdsElsewhere(view, [this.#resource], ids)) ??
       // While the kubelet will not say what it holds, a suspect that is still alive stays one.
       (earlier && among(earlier.renames, (socket) => earlier.sockets.includes(socket)))
     );
@@ -131,19 +131,20 @@ export class RivalWatch {
   #hardwareIsOffered(view: KubeletView, ids: readonly string[]): boolean {
     const held = [...(view.allocatable?.keys() ?? [])];
     const vendorHasSome = held.some((resource) => this.#homes.map(kindOf).includes(kindOf(resource)));
-    if (this.#rival?.renames) return vendorHasSome || holdsElsewhere(view, this.#resource, ids);
+    if (this.#rival?.renames) return vendorHasSome || holdsElsewhere(view, [this.#resource], ids);
     return held.includes(this.#resource);
   }
 }
 
-/** The other plugins that serve, or may serve, these devices of a resource under any name. */
+/** The other plugins that serve, or may serve, these devices of a resource under any name. `served` are Berth's own resources. */
 export function socketsServing(
   view: KubeletView,
   resource: string,
   ids: readonly string[],
+  served: readonly string[],
 ): readonly string[] {
   const named = view.otherPlugins.filter((socket) => isNamedForHardware(resource, socket));
-  return named.length === 0 && holdsElsewhere(view, undefined, ids) ? view.otherPlugins : named;
+  return named.length === 0 && holdsElsewhere(view, served, ids) ? view.otherPlugins : named;
 }
 
 /** A brief sighting earns a brief wait: it may be only the kubelet's memory of our own last registration. */
@@ -154,12 +155,12 @@ function hasLeft({ firstSeenAt, lastSeenAt }: Rival, now: number): boolean {
 /** Whether another resource has one of these devices, or a replica of it, which NVIDIA writes as `<id>::<n>`. */
 function holdsElsewhere(
   { allocatable }: KubeletView,
-  resource: string | undefined,
+  besides: readonly string[],
   ids: readonly string[],
 ): boolean {
   const ours = new Set(ids.filter(cannotBeEqualByChance));
   return [...(allocatable ?? [])].some(
-    ([other, held]) => other !== resource && held.some((id) => ours.has(id.replace(/::\d+$/, ''))),
+    ([other, held]) => !besides.includes(other) && held.some((id) => ours.has(id.replace(/::\d+$/, ''))),
   );
 }
 

@@ -18,6 +18,7 @@ interface Attempt {
   notBefore: number;
   retryMs: number;
   failure?: string;
+  threw: boolean;
 }
 
 const keyOf = ({ place, purpose }: FamilyChore): string => `${place} ${purpose}`;
@@ -75,8 +76,14 @@ export class ChoreRunner {
     const thrown = await chore.perform().then(() => undefined, messageOf);
     if (thrown) this.#deps.log.warn({ source, purpose, place, reason: thrown }, 'cannot configure a device');
     else this.#deps.log.info({ source, purpose, place }, 'configured a device');
-    const failure = thrown ?? (earlier && !earlier.failure ? 'the change does not last' : undefined);
-    this.#attempts.set(keyOf(chore), { chore, notBefore: performance.now() + retryMs, retryMs, failure });
+    const failure = thrown ?? (earlier && !earlier.threw ? 'the change does not last' : undefined);
+    this.#attempts.set(keyOf(chore), {
+      chore,
+      notBefore: performance.now() + retryMs,
+      retryMs,
+      failure,
+      threw: thrown !== undefined,
+    });
   }
 
   #isDue(chore: FamilyChore): boolean {

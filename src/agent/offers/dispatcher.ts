@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { BitstreamOrder } from '../../api/berth/device-orders.ts';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
+import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
 import type { DeviceOrders } from '../../hardware/devices/orders.ts';
 import type { Host } from '../../hardware/host.ts';
 import { FEATURE_SOURCE, type Summary } from '../../hardware/summary.ts';
@@ -14,11 +15,12 @@ import type { Metrics } from '../metrics.ts';
 import type { ServingPolicy } from '../policy/serving.ts';
 import { ChoreRunner } from './chores.ts';
 import { Ledger } from './ledger.ts';
-import { type FoundDevice, listDevices } from './listings.ts';
+import { type FoundDevice, applyPolicies } from './listings.ts';
 import type { Listing } from './offer.ts';
 import { outcomesOf } from './outcomes.ts';
-import { type FamilyChore, type Plan, planOffers } from './plan.ts';
+import { type FamilyChore, type Plan, planOffers, subjectOfChore, subjectOfListing } from './plan.ts';
 import { ReleaseWatch } from './releases.ts';
+import { retainedResources } from './retention.ts';
 import type { Service } from './service.ts';
 
 export interface DispatcherDeps {
@@ -32,6 +34,12 @@ export interface DispatcherDeps {
   onReconfigured: (family: string) => void;
 }
 
+/** Each family's devices and chores, as last found under orders that were then in force. */
+interface Found {
+  devices: readonly FoundDevice[];
+  chores: readonly FamilyChore[];
+}
+
 const NOTHING: Plan = { listings: [], offers: [], tenancies: [], obstacles: [], chores: [] };
 
 /** Offers the node's devices through the kubelet's two APIs as the policy says, and never one through both. */
@@ -43,8 +51,7 @@ export class Dispatcher {
   readonly #lookout: Lookout;
   readonly #chores: ChoreRunner;
   readonly #onChange: () => void;
-  /** Each family's devices and chores, as last found under orders that were then in force. */
-  #found: { devices: readonly FoundDevice[]; chores: readonly FamilyChore[] } = { devices: [], chores: [] };
+  #found: Found = { devices: [], chores: [] };
   #ready: readonly FamilyChore[] = [];
   #plan = NOTHING;
   #hasSettled = false;
@@ -67,9 +74,12 @@ export class Dispatcher {
       },
       signal,
     );
-    const resend = (): void => this.plugins.resend();
+    const resend = (): boolean => this.plugins.resend();
     this.#releases = new ReleaseWatch({ host, resend, onChange: () => this.#recount() }, signal);
-    this.#lookout = new Lookout({ host, ownSockets: () => this.plugins.sockets, onChange }, signal);
+    this.#lookout = new Lookout(
+      { host, ownSockets: () => this.plugins.sockets, servedResources: () => this.plugins.served, onChange },
+      signal,
+    );
     this.#chores = new ChoreRunner({
       log,
       ready: () => {
@@ -91,36 +101,28 @@ export class Dispatcher {
 
   update(hardware: Summary, policy: ServingPolicy | undefined, node: Node | undefined): Service {
     const orders = policy?.devices;
-    // A family that is being reconfigured passes through states that mean nothing.
-    const isStale = ({ family }: { family: string }): boolean =>
-      hardware.outdated.includes(family) || this.#chores.isBusyWith(family);
-    const latest = <T extends { family: string }>(now: readonly T[], before: readonly T[]): T[] =>
-      orders ? [...now.filter((each) => !isStale(each)), ...before.filter(isStale)] : [];
-    const devices = latest(hardware.devices, this.#found.devices);
-    const chores = latest(hardware.chores, this.#found.chores);
-    this.#found = { devices, chores };
+    const { devices, chores } = (this.#found = orders ? this.#latest(hardware) : { devices: [], chores: [] });
     this.#bitstreams = policy?.bitstreams ?? [];
-
-    const listings = listDevices(devices, orders?.policies ?? []);
-    this.#lookout.update(
-      listings
-        .filter((listing) => isForDra(listing) || chores.some(({ family }) => family === listing.family))
-        .map(({ device }) => device),
+    const hasAllFamilies = [...hardware.pending, ...hardware.outdated].every(
+      (name) => name === FEATURE_SOURCE || hardware.troubled.includes(name),
     );
-    const settled =
-      this.#lookout.informed &&
-      [...hardware.pending, ...hardware.outdated].every(
-        (name) => name === FEATURE_SOURCE || hardware.troubled.includes(name),
-      );
+    // A host path may turn out to be a node of a device that has yet to be found.
+    const certain = devices.filter(
+      ({ family }) => family !== HOST_DEVICES || hasAllFamilies || this.#hasSettled,
+    );
+    const listings = applyPolicies(certain, orders?.policies ?? []);
+    this.#lookout.update([...listings.filter(isForDra).map(subjectOfListing), ...chores.map(subjectOfChore)]);
+    const settled = hasAllFamilies && this.#lookout.informed;
+    this.#hasSettled ||= policy !== undefined && settled;
 
     // What DRA gives up stays a holding until its slices have lost it, so it has to hear first.
-    const forDra = this.#planFor(listings).offers.filter(({ listing }) => isForDra(listing));
-    this.#hasSettled ||= policy !== undefined && settled;
+    const [draft, { holdings }] = [this.#planFor(listings), this.dra];
+    const forDra = draft.offers.filter(({ listing }) => isForDra(listing));
     this.dra.update(this.#hasSettled ? forDra : undefined, node, listings);
-    const plan = (this.#plan = this.#planFor(listings));
+    const plan = (this.#plan = holdings === this.dra.holdings ? draft : this.#planFor(listings));
     this.plugins.update(
       plan.offers.filter(({ listing }) => !isForDra(listing)),
-      orders && this.#hasSettled ? this.#ledger.ownResources : [],
+      orders && this.#hasSettled ? retainedResources(plan) : [],
     );
 
     this.#ledger.follow(plan.tenancies);
@@ -130,12 +132,26 @@ export class Dispatcher {
     );
     this.#chores.keep(chores);
     this.#ready = plan.chores
-      .filter(
-        ({ chore, waiting }) =>
-          !waiting && !this.#ledger.trouble && !hardware.outdated.includes(chore.family),
-      )
+      .filter(({ chore, waiting }) => !waiting && !hardware.outdated.includes(chore.family))
       .map(({ chore }) => chore);
     return { plan, settled, ...this.#account(hardware, orders ?? {}, plan) };
+  }
+
+  /** A family that is being reconfigured passes through states that mean nothing, so only its health is followed. */
+  #latest({ devices, chores, outdated }: Summary): Found {
+    const isStale = ({ family }: { family: string }): boolean =>
+      outdated.includes(family) || this.#chores.isBusyWith(family);
+    const withHealth = (device: FoundDevice): FoundDevice => ({
+      ...device,
+      fault: (devices.find(({ family, id }) => family === device.family && id === device.id) ?? device).fault,
+    });
+    return {
+      devices: [
+        ...devices.filter((each) => !isStale(each)),
+        ...this.#found.devices.filter(isStale).map(withHealth),
+      ],
+      chores: [...chores.filter((each) => !isStale(each)), ...this.#found.chores.filter(isStale)],
+    };
   }
 
   #planFor(listings: readonly Listing[]): Plan {
@@ -143,7 +159,8 @@ export class Dispatcher {
       listings,
       holdings: [...this.#ledger.holdings, ...this.dra.holdings],
       chores: this.#found.chores,
-      rivalFor: ({ device }) => this.#lookout.rivalFor(device),
+      rivalFor: (subject) => this.#lookout.rivalFor(subject),
+      doubts: { devicePlugin: this.#ledger.trouble, dra: this.dra.damage },
     });
   }
 

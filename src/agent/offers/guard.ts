@@ -1,4 +1,6 @@
 import type { Chore } from '../../hardware/devices/device.ts';
+import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
+import { placesBehind } from './host-paths.ts';
 import { type Holding, keyOf, type Listing, type Offer, overlap } from './offer.ts';
 import { stemOf, suspectsOf } from './recognition.ts';
 
@@ -15,16 +17,27 @@ export function locate(
   offers: readonly Offer[],
   listings: readonly Listing[],
 ): Tenancy[] {
-  if (holdings.length === 0) return [];
-  const byKey = new Map(offers.map((offer) => [keyOf({ ...offer.listing, id: offer.id }), offer]));
+  const heldIds = new Set(holdings.map(({ id }) => id));
+  const byKey = new Map(
+    offers
+      .filter(({ id }) => heldIds.has(id))
+      .map((offer) => [keyOf({ resource: offer.listing.resource, id: offer.id }), offer]),
+  );
   return holdings.map((holding) => {
     const offer = byKey.get(keyOf(holding));
-    if (offer) return { holding, places: [offer.listing.place], offer };
+    if (offer && followsItsId(offer)) return { holding, places: [offer.listing.place], offer };
     const recorded = holding.terms?.place;
     const places =
-      recorded === undefined ? suspectsOf(holding, listings).map(({ place }) => place) : [recorded];
-    return { holding, places };
+      recorded === undefined
+        ? suspectsOf(holding, listings).map(({ place }) => place)
+        : [recorded, ...placesBehind(recorded, listings)];
+    return { holding, places: offer ? [offer.listing.place, ...places] : places, offer };
   });
+}
+
+/** After a reboot, whoever holds `card0-0` has the card that is now the first. A policy's own ID can be edited to mean other nodes. */
+export function followsItsId({ listing }: Offer): boolean {
+  return listing.family !== HOST_DEVICES;
 }
 
 export function occupies({ places }: Tenancy, place: string | null): boolean {
@@ -32,15 +45,21 @@ export function occupies({ places }: Tenancy, place: string | null): boolean {
 }
 
 /**
- * The kubelet keeps one ID from going to two containers, and no more: it knows nothing of other names for the same
- * hardware. So an offer beside a holding is safe only as one of the replicas that the holder was told to expect.
+ * How many of a device's replicas can be on offer, and because of whom. The kubelet keeps one ID from going to two
+ * containers, and knows nothing of other names for the same hardware. So an offer beside a holding is safe only as
+ * one of the replicas that the holder was told to expect.
  */
-export function obstacleTo({ listing, replica }: Offer, tenancies: readonly Tenancy[]): Tenancy | undefined {
-  return tenancies.find((tenancy) => {
+export function roomIn(
+  listing: Listing,
+  tenancies: readonly Tenancy[],
+): { replicas: number; obstacle?: Tenancy } {
+  let room: ReturnType<typeof roomIn> = { replicas: listing.replicas };
+  for (const tenancy of tenancies) {
     const { offer, holding } = tenancy;
-    const expected = offer?.listing === listing && replica < (holding.terms?.replicas ?? offer.replica + 1);
-    return !expected && occupies(tenancy, listing.place);
-  });
+    const replicas = offer?.listing === listing ? (holding.terms?.replicas ?? offer.replica + 1) : 0;
+    if (replicas < room.replicas && occupies(tenancy, listing.place)) room = { replicas, obstacle: tenancy };
+  }
+  return room;
 }
 
 export function obstacleToChore({ place, ids }: Chore, tenancies: readonly Tenancy[]): Tenancy | undefined {

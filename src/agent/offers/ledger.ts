@@ -3,7 +3,7 @@ import type { Host } from '../../hardware/host.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { CHECKPOINT, readCheckpoint, readRegistered } from '../kubelet/checkpoint.ts';
 import { StateFile, type StateLayout } from '../state-file.ts';
-import type { Tenancy } from './guard.ts';
+import { followsItsId, type Tenancy } from './guard.ts';
 import { type Holding, keyOf, type Offer } from './offer.ts';
 import { stemOf } from './recognition.ts';
 
@@ -32,11 +32,6 @@ export class Ledger {
     return [...this.#holdings.values()];
   }
 
-  /** Those under which Berth has given out something that is still held. */
-  get ownResources(): string[] {
-    return this.holdings.filter(({ terms }) => terms?.place !== undefined).map(({ resource }) => resource);
-  }
-
   /** Why it may be incomplete. */
   get trouble(): string | undefined {
     return this.#trouble;
@@ -48,11 +43,11 @@ export class Ledger {
     this.#grantedAt.set(keyOf({ resource, id }), performance.now());
   }
 
-  /** After a reboot an ID such as `card0-0` can stand for another card. */
   follow(tenancies: readonly Tenancy[]): void {
     for (const { holding, offer } of tenancies) {
       const terms = this.#holdings.get(keyOf(holding))?.terms;
-      if (!offer || terms?.place === undefined || terms.place === offer.listing.place) continue;
+      if (!offer || !followsItsId(offer) || terms?.place === undefined || terms.place === offer.listing.place)
+        continue;
       this.#holdings.set(keyOf(holding), { ...holding, terms: { ...terms, place: offer.listing.place } });
     }
   }
@@ -70,18 +65,20 @@ export class Ledger {
 
   #readHoldings(): Map<string, Holding> {
     const holdings = new Map<string, Holding>();
+    const held = readCheckpoint(this.#host).flatMap(({ resource, ids }) =>
+      ids.map((id) => ({ resource, id })),
+    );
     let registered: ReturnType<typeof readRegistered> | undefined;
-    for (const { resource, ids } of readCheckpoint(this.#host)) {
-      for (const id of ids) {
-        const key = keyOf({ resource, id });
-        const known = this.#holdings.get(key);
-        if (!known) registered ??= readRegistered(this.#host);
-        holdings.set(
-          key,
-          known ?? { resource, id, terms: { replicas: replicasOf(id, registered?.[resource] ?? []) } },
-        );
-      }
-    }
+    const inferred = ({ resource, id }: Holding): Holding => {
+      registered ??= readRegistered(this.#host);
+      const siblings = held.filter((other) => other.resource === resource).map((other) => other.id);
+      return {
+        resource,
+        id,
+        terms: { replicas: replicasOf(id, [...siblings, ...(registered[resource] ?? [])]) },
+      };
+    };
+    for (const each of held) holdings.set(keyOf(each), this.#holdings.get(keyOf(each)) ?? inferred(each));
     for (const [key, at] of this.#grantedAt) {
       const holding = this.#holdings.get(key);
       if (!holding || performance.now() - at > CHECKPOINT_PATIENCE_MS) this.#grantedAt.delete(key);
@@ -91,9 +88,10 @@ export class Ledger {
   }
 }
 
-/** How far another plugin shared a device, by its last list. If that has gone, no further than the ID itself shows. */
-function replicasOf(id: string, registered: readonly string[]): number {
+/** How far another plugin shared a device, by the highest replica that is known of it. */
+function replicasOf(id: string, known: readonly string[]): number {
   const stem = stemOf(id);
-  const own = stem === id ? 0 : Number(/\d+$/.exec(id)?.[0]);
-  return Math.max(own + 1, registered.filter((other) => stemOf(other) === stem).length);
+  return known
+    .filter((other) => other !== stem && stemOf(other) === stem)
+    .reduce((most, other) => Math.max(most, Number(/\d+$/.exec(other)?.[0]) + 1), 1);
 }

@@ -4,14 +4,18 @@ import { type Device, placeOf } from '../../hardware/devices/device.ts';
 import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
 import { sourceOf } from '../../hardware/devices/orders.ts';
 import { isSelected } from '../../hardware/devices/selection.ts';
+import { besideFamilies } from './host-paths.ts';
 import { withinLimits } from './limits.ts';
 import type { Listing } from './offer.ts';
 
 export type FoundDevice = Device & { family: string };
 
 /** Holds the policies, which are in order of precedence, against the devices. */
-export function listDevices(devices: readonly FoundDevice[], policies: readonly PolicyOrder[]): Listing[] {
-  const listings = devices.map((device) => underPolicies(device, policies));
+export function applyPolicies(devices: readonly FoundDevice[], policies: readonly PolicyOrder[]): Listing[] {
+  const listings = devices.map((device) => ({
+    ...underPolicies(device, policies),
+    peers: devices.filter(({ resource }) => resource === device.resource).length,
+  }));
   return withinLimits(withoutTwins(listings.map((listing) => besideFamilies(listing, listings))));
 }
 
@@ -33,7 +37,7 @@ function setsTerms({ resource, replicas, api }: PolicyOrder['spec']): boolean {
   return (resource ?? replicas ?? api) !== undefined;
 }
 
-function underPolicies(device: FoundDevice, policies: readonly PolicyOrder[]): Listing {
+function underPolicies(device: FoundDevice, policies: readonly PolicyOrder[]): Omit<Listing, 'peers'> {
   const { family } = device;
   const [policy] = contendersFor(device, policies);
   const {
@@ -51,23 +55,6 @@ function underPolicies(device: FoundDevice, policies: readonly PolicyOrder[]): L
     policy: policy?.name,
     excluded: policy && exclude ? `${sourceOf(policy)} excludes it` : device.unwanted,
   };
-}
-
-/** A host path must not be a second way to an accelerator. */
-function besideFamilies(listing: Listing, all: readonly Listing[]): Listing {
-  if (listing.family !== HOST_DEVICES || listing.excluded) return listing;
-  const { nodes, nodeTargets } = listing.device.grant;
-  const targets = nodes.map((node) => nodeTargets?.[node] ?? node);
-  const owners = all.filter(
-    ({ family, device }) =>
-      family !== HOST_DEVICES && device.grant.nodes.some((node) => targets.includes(node)),
-  );
-  const served = owners.find(({ excluded }) => !excluded);
-  if (!served) {
-    return { ...listing, place: [listing, ...owners].flatMap(({ place }) => place ?? []).join(' ') };
-  }
-  const reason = `${listing.device.id} has a node of ${served.device.id}, which is served as ${served.resource}`;
-  return { ...listing, excluded: reason, refusal: reason };
 }
 
 /** Renaming can bring together two families that number their devices alike. */

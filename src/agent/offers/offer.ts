@@ -9,6 +9,8 @@ export interface Listing {
   /** What pods ask for, or the DRA driver's name. */
   resource: string;
   replicas: number;
+  /** How many devices its family has under the same name, whatever the policies make of them. */
+  peers: number;
   /** The name of the DevicePolicy that set the terms. */
   policy?: string;
   /** Why it is not served at all. */

@@ -5,11 +5,13 @@ import { PLUGIN_DIRECTORY, readPods } from '../kubelet/kubelet.ts';
 import { type Holding, keyOf } from './offer.ts';
 
 const POLL_MS = 5000;
+// Up to 1.33 the kubelet goes on listing a pod that has finished.
+const RESEND_MS = 60_000;
 
 export interface ReleaseDeps {
   host: Host;
-  /** Sends the kubelet a device list, which makes it write its checkpoint. */
-  resend: () => void;
+  /** Sends the kubelet a device list, which makes it write its checkpoint. Says whether it could. */
+  resend: () => boolean;
   /** The checkpoint may have changed. */
   onChange: () => void;
 }
@@ -24,6 +26,7 @@ export class ReleaseWatch {
   readonly #alarm: Alarm;
   #folder: FolderWatch | undefined;
   #awaited = new Set<string>();
+  #resent = { state: '', at: -Infinity };
 
   constructor(deps: ReleaseDeps, signal: AbortSignal) {
     this.#deps = deps;
@@ -44,6 +47,7 @@ export class ReleaseWatch {
   async run(): Promise<void> {
     while (!this.#signal.aborted) {
       if (this.#awaited.size > 0) await this.#ask();
+      // A grant whose pod was rejected lapses with no change to the checkpoint.
       if (this.#awaited.size > 0 || this.#folder?.blind) this.#deps.onChange();
       await this.#alarm.sleep(POLL_MS);
     }
@@ -57,6 +61,10 @@ export class ReleaseWatch {
     const listed = pods
       .flatMap(({ containers }) => containers.flatMap(({ devices }) => devices))
       .flatMap(({ resourceName, ids }) => ids.map((id) => keyOf({ resource: resourceName, id })));
-    if ([...this.#awaited].some((key) => !listed.includes(key))) this.#deps.resend();
+    const unlisted = [...this.#awaited].filter((key) => !listed.includes(key));
+    // A device that only an init container holds is never listed, and can be freed only by the end of some pod.
+    const state = [...unlisted, ...pods.map(({ namespace, name }) => `${namespace}/${name}`)].sort().join();
+    const isDue = state !== this.#resent.state || performance.now() - this.#resent.at > RESEND_MS;
+    if (unlisted.length > 0 && isDue && this.#deps.resend()) this.#resent = { state, at: performance.now() };
   }
 }

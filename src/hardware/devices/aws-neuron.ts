@@ -15,8 +15,6 @@ const DEVICE_IDS = ['7064', '7065', '7066', '7067', '7264', ...TRAINIUM_IDS];
 const TORUS_BLOCKS = [1, 4, 8, 16];
 const STATE_INVALID = '2';
 const MEMORY_CHECK_INTERVAL_MS = 30_000;
-const CORES_UNSERVED =
-  'aws.amazon.com/neuroncore is not served: the kubelet would count the cores apart from their devices, and give a device out twice';
 
 /** Inferentia and Trainium, as whole devices. The driver does not show which PCI function each one is. */
 export function awsNeurons(host: Host, options: FamilyOptions): Family {
@@ -61,7 +59,6 @@ async function discover(host: Host): Promise<Discovery> {
   return {
     devices,
     unserved: lackingDriver(functions, DRIVER),
-    problems: devices.length > 0 ? [CORES_UNSERVED] : [],
   };
 }
 

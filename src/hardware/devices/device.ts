@@ -79,7 +79,7 @@ export interface Device extends Hardware {
   unwanted?: string;
   /** The kubelet is to call the agent before each start of a container that holds it. */
   needsPreStart?: boolean;
-  /** What a DRA claim gets, where that is not `grant`. */
+  /** What a DRA claim gets, where that is not `grant`. It has all the device's nodes. */
   claimGrant?: Grant;
 }
 
@@ -107,6 +107,8 @@ export interface Chore {
   /** Completes "waiting to ...". It also tells one chore from another. */
   purpose: string;
   place: string;
+  /** That of the resources that its vendor's plugin serves, by which such a plugin is known. */
+  domain: string;
   /** The IDs under which any plugin may have given out hardware at that place, whether or not it is listed now. */
   ids: readonly string[];
   perform(): Promise<void>;
@@ -177,7 +179,7 @@ export interface FamilyOptions {
   resident: boolean;
   nodeName?: string;
   /** As they are now. They are empty until the agent has a policy. */
-  orders(): DeviceOrders;
+  orders: () => DeviceOrders;
 }
 
 export type FamilyFactory = (host: Host, options: FamilyOptions) => Family;

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import type { PolicyOrder } from '../../api/berth/device-orders.ts';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
-import { fits } from '../../api/wildcard.ts';
+import { fits, fitsPath } from '../../api/wildcard.ts';
 import type { Host } from '../host.ts';
 import type { Device, Discovery, Family, FamilyOptions } from './device.ts';
 import { type DeviceOrders, sourceOf } from './orders.ts';
@@ -105,9 +105,4 @@ function findNodes(host: Host, pattern: string): DeviceNode[] {
     const file = target?.startsWith('/dev/') && statSync(host.locate(target), { throwIfNoEntry: false });
     return target && file && (file.isCharacterDevice() || file.isBlockDevice()) ? { path, target } : [];
   });
-}
-
-function fitsPath(pattern: string, path: string): boolean {
-  const [wanted, parts] = [pattern.split('/'), path.split('/')];
-  return wanted.length === parts.length && wanted.every((part, index) => fits(part, parts[index] ?? ''));
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { pino } from 'pino';
 import { NLB0 } from '../../../scripts/lab/hardware/fpga.ts';
 import { Plugin } from '../../../src/agent/kubelet/plugin.ts';
-import { RivalWatch, socketName } from '../../../src/agent/kubelet/rivals.ts';
+import { RivalWatch, socketName, socketsServing } from '../../../src/agent/kubelet/rivals.ts';
 
 const ALVEO = 'amd.com/xilinx_u55c_gen3x16_xdma_base_3-0';
 const ALVEO_SOCKET = 'xilinx_u55c_gen3x16_xdma_base_3-0-fpga.sock';
@@ -24,6 +24,18 @@ function follow(resource, views, offered) {
 }
 
 describe('rival plugins', () => {
+  it("are not suspected for a list that is Berth's own", () => {
+    const seen = view(0, ['rdma.sock'], { 'qat.intel.com/cy': ['0000:6b:00.1'] });
+    const suspects = (served) => socketsServing(seen, 'qat.intel.com/', ['0000:6b:00.1'], served);
+    assert.deepEqual([suspects(['qat.intel.com/cy']), suspects([])], [[], ['rdma.sock']]);
+  });
+
+  it("are known by the vendor's socket for devices that a policy has renamed", () => {
+    const watch = new RivalWatch('example.com/igpu');
+    watch.observe(view(0, ['gpu.intel.com-i915.sock'], {}), ['card0-0'], undefined, ['gpu.intel.com/i915']);
+    assert.equal(watch.rival.renames, true);
+  });
+
   for (const [resource, socket] of [
     ['nvidia.com/gpu', 'nvidia-gpu.sock'],
     ['amd.com/gpu', 'amd.com_gpu'],

@@ -57,3 +57,23 @@ describe('unshared parts of cards', () => {
     assert.deepEqual(preferDevices(parts, { available, mustInclude: [], size: 2 }), ['a/1', 'b/1']);
   });
 });
+
+describe('devices that work only in runs', () => {
+  const devices = [0, 1, 2, 3].map((position) =>
+    card(position, { row: { position }, grant: { nodes: [], envUnlessAll: { MODULES: `${position}` } } }),
+  );
+
+  it('are preferred in runs when they are shared too', () => {
+    const entries = entriesOf(devices, 2);
+    const available = entries.map(({ id }) => id).filter((id) => id !== 'card1-0');
+    const ids = preferDevices(entries, { available, mustInclude: [], size: 2 });
+    assert.equal(grantDevices(entries, ids).env.MODULES, '0,1');
+  });
+
+  it('are not all of the node for being all of a list', () => {
+    const entries = plan(devices, [policy('p', { devices: { ids: ['card1-0'] }, exclude: true })]).offers.map(
+      entryOf,
+    );
+    assert.throws(() => grantDevices(entries, ['card0-0', 'card2-0', 'card3-0']), /consecutive/);
+  });
+});

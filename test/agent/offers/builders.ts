@@ -1,4 +1,4 @@
-import { listDevices } from '../../../src/agent/offers/listings.ts';
+import { applyPolicies } from '../../../src/agent/offers/listings.ts';
 import { isAvailable } from '../../../src/agent/offers/offer.ts';
 import { planOffers } from '../../../src/agent/offers/plan.ts';
 
@@ -38,8 +38,8 @@ export const policy = (name, spec) => ({
 export const plan = (
   devices,
   policies = [],
-  { holdings = [], chores = [], rivalFor = () => undefined } = {},
-) => planOffers({ listings: listDevices(devices, policies), holdings, chores, rivalFor });
+  { holdings = [], chores = [], rivalFor = () => undefined, doubts = {} } = {},
+) => planOffers({ listings: applyPolicies(devices, policies), holdings, chores, rivalFor, doubts });
 
 /** As the agent records it. */
 export const holdingOf = ({ listing: { resource, place, replicas }, id }) => ({

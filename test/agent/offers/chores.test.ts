@@ -38,6 +38,16 @@ describe('chores', () => {
     assert.deepEqual(performed, ['a']);
   });
 
+  it('are told to be failing for as long as they are found undone again', async () => {
+    ready = [chore('a')];
+    await round();
+    for (const _ of [1, 2]) {
+      skipAhead(60_000);
+      await round();
+      assert.match(runner.failures['Q/x'], /does not last/);
+    }
+  });
+
   it('are retried after a pause, and have their failure told until they are gone', async () => {
     ready = [chore('a', () => Promise.reject(new Error('EBUSY')))];
     await round();

@@ -51,13 +51,12 @@ describe('the ledger', () => {
   });
 
   it("takes another plugin's terms from its list, or else from the ID", () => {
-    checkpoint(['card0-0', 'card1-2'], ['card0-0', 'card0-1', 'card2-0']);
+    checkpoint(['card0-0', 'card1-0', 'card1-2'], ['card0-0', 'card0-1', 'card2-0']);
     const ledger = open();
     assert.deepEqual(
       ledger.holdings.map(({ terms }) => terms),
-      [{ replicas: 2 }, { replicas: 3 }],
+      [{ replicas: 2 }, { replicas: 3 }, { replicas: 3 }],
     );
-    assert.deepEqual(ledger.ownResources, []);
   });
 
   it('follows an ID to the card that has it after a reboot', () => {

@@ -7,9 +7,9 @@ import { available, availableIds, card, gpu, I915, NVIDIA, plan, policy } from '
 
 const outcomes = (devices, policies, intel) =>
   Object.fromEntries(
-    outcomesOf({ policies, intel }, plan(devices, policies), {}).map(({ source, generation: _, ...rest }) => [
+    outcomesOf({ policies, intel }, plan(devices, policies), {}).map(({ source, ...rest }) => [
       source,
-      JSON.parse(JSON.stringify(rest)),
+      JSON.parse(JSON.stringify({ ...rest, generation: undefined })),
     ]),
   );
 

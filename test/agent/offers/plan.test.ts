@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { isAvailable, keyOf } from '../../../src/agent/offers/offer.ts';
+import { retainedResources } from '../../../src/agent/offers/retention.ts';
 import { availableIds, card, gpu, holdingOf, I915, NVIDIA, plan, policy } from './builders.ts';
 
 const sharedBy = (replicas) => [policy('p', { replicas })];
@@ -106,7 +107,14 @@ describe('a chore', () => {
   const vf = (pf, number) => card(0, { id: `0000:${pf}:00.${number}`, place: `0000:${pf}:00.0/${number}` });
   const devices = [vf('6b', 1), vf('6b', 2), vf('70', 1)];
   const chores = [
-    { family: 'intel-gpu', source: 'Q/x', purpose: 'reset it', place: '0000:6b:00.0', ids: ['0000:6b:00.3'] },
+    {
+      family: 'intel-gpu',
+      source: 'Q/x',
+      purpose: 'reset it',
+      domain: 'qat.intel.com',
+      place: '0000:6b:00.0',
+      ids: ['0000:6b:00.3'],
+    },
   ];
   const waiting = (situation) => plan(devices, [], { chores, ...situation }).chores[0].waiting;
 
@@ -119,6 +127,69 @@ describe('a chore', () => {
     assert.equal(waiting(holding(I915, '0000:70:00.1')), undefined);
     assert.equal(waiting(holding(I915, '0000:6b:00.2')), 'a pod holds 0000:6b:00.2');
     assert.equal(waiting(holding('example.com/vm', '0000:6b:00.3')), 'a pod holds 0000:6b:00.3');
-    assert.equal(waiting({ rivalFor: () => 'another serves it' }), 'another serves it');
+  });
+
+  it("waits for its vendor's plugin, even where the family lists no device", () => {
+    const rivalFor = ({ resource }) => (resource === 'qat.intel.com/' ? 'another serves it' : undefined);
+    assert.equal(plan([], [], { chores, rivalFor }).chores[0].waiting, 'another serves it');
+  });
+
+  it("waits while either API's records cannot be read, as do offers through the other", () => {
+    const policies = [policy('p', { devices: { ids: ['GPU-a'] }, api: 'DRA' })];
+    const offered = (doubts) => plan([gpu('a'), gpu('b')], policies, { doubts }).offers.map(isAvailable);
+    assert.deepEqual(offered({ devicePlugin: 'damaged' }), [false, true]);
+    assert.deepEqual(offered({ dra: 'damaged' }), [true, false]);
+    for (const api of ['devicePlugin', 'dra'])
+      assert.equal(waiting({ doubts: { [api]: 'damaged' } }), 'damaged');
+  });
+});
+
+describe('host devices', () => {
+  const byPath = (id, ...nodes) => ({
+    family: 'host',
+    resource: 'example.com/raw',
+    id,
+    place: nodes.join(' '),
+    grant: { nodes },
+  });
+  const held = (devices, policies, id) =>
+    plan(devices, policies)
+      .offers.filter((offer) => offer.id === id)
+      .map(holdingOf);
+
+  it('stay held as they were given, whatever their ID has come to mean', () => {
+    const holdings = held([byPath('rig', '/dev/ttyUSB0')], [], 'rig');
+    const devices = [byPath('rig', '/dev/ttyUSB1'), byPath('ttyUSB0', '/dev/ttyUSB0')];
+    assert.deepEqual(availableIds(plan(devices, [], { holdings })), ['rig']);
+  });
+
+  it('withhold a device that is found later with their node', () => {
+    const holdings = held([byPath('dri/card1', '/dev/dri/card1')], [], 'dri/card1');
+    const devices = [card(0), card(1, { grant: { nodes: [] }, claimGrant: { nodes: ['/dev/dri/card1'] } })];
+    assert.deepEqual(availableIds(plan(devices, [], { holdings })), ['card0-0']);
+  });
+
+  it("are not in each other's way for being nodes of one excluded device", () => {
+    const nodes = ['/dev/dri/card1', '/dev/dri/renderD129'];
+    const devices = [card(1, { grant: { nodes } }), byPath('a', nodes[0]), byPath('b', nodes[1])];
+    const policies = [policy('off', { devices: { families: ['intel-gpu'] }, exclude: true })];
+    assert.deepEqual(availableIds(plan(devices, policies, { holdings: held(devices, policies, 'a') })), [
+      'a',
+      'b',
+    ]);
+  });
+});
+
+describe('a resource with nothing in its list', () => {
+  const retained = (holding) =>
+    retainedResources(plan([gpu('a')], [policy('p', { api: 'DRA' })], { holdings: [holding] }));
+
+  it('stays registered for a holder, under no name that another plugin chose', () => {
+    assert.deepEqual(
+      retained({ resource: 'example.com/old', id: 'GPU-a', terms: { place: 'x', replicas: 1 } }),
+      ['example.com/old'],
+    );
+    assert.deepEqual(retained({ resource: `${NVIDIA}.shared`, id: 'GPU-a::1' }), [NVIDIA]);
+    assert.deepEqual(retained({ resource: 'example.com/nic', id: '0' }), []);
   });
 });

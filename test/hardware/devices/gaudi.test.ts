@@ -130,16 +130,16 @@ describe('Intel Gaudis', () => {
 
   it('are left out one by one when HLML fails, answers nonsense or crashes', async () => {
     const { tree, cards } = machineWith(6);
-    const [, unknown, blank, twin, otherTwin, fatal] = cards.map(({ pci }) => pci.address);
+    const [fatal, unknown, blank, twin, otherTwin] = cards.map(({ pci }) => pci.address);
     tree.remove(`${HLML_SERIALS}/${unknown}`);
     tree.write(HLML_SERIALS, { [blank]: 'N/A', [twin]: 'AM1', [otherTwin]: 'AM1', [fatal]: 'crash' });
 
     const { monitor } = await watch(tree);
     assert.deepEqual(
       monitor.summary.devices.map(({ id }) => id),
-      ['AM24900000'],
+      ['AM24900005'],
     );
-    const expected = [/bus_id returned 6/, /answered "N\/A"/, /same serial/, /same serial/, /SIGABRT/];
+    const expected = [/SIGABRT/, /bus_id returned 6/, /answered "N\/A"/, /same serial/, /same serial/];
     assert.equal(reasons(monitor).length, expected.length);
     for (const [index, pattern] of expected.entries()) assert.match(reasons(monitor)[index], pattern);
   });

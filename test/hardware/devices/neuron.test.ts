@@ -19,7 +19,7 @@ describe('AWS Neuron devices', () => {
     const { tree } = machineWith([8, 9, 10], INFERENTIA2);
     tree.write('/sys/class/neuron_device', { node_id: 0 });
 
-    const { devices, problems } = (await watchMachine(tree)).monitor.summary;
+    const { devices } = (await watchMachine(tree)).monitor.summary;
     assert.deepEqual(
       devices.map(({ resource, id, model }) => `${resource} ${id} ${model}`),
       [8, 9, 10].map((index) => `aws.amazon.com/neuron ${index} Inferentia2`),
@@ -30,7 +30,6 @@ describe('AWS Neuron devices', () => {
       ['/dev/neuron9', '/dev/neuron10'],
     );
     assert.deepEqual(grant.env, { AWS_NEURON_VISIBLE_DEVICES: '9,10' });
-    assert.match(problems.find(({ source }) => source === 'aws-neuron').message, /neuroncore is not served/);
   });
 
   it("are served with no attribute at all, and keep Trainium's rule", async () => {

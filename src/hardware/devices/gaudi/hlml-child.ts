@@ -17,6 +17,7 @@ try {
   };
 
   call('hlml_init', []);
+  writeSync(1, '\nstarted\n');
   for (const address of addresses) {
     const [handle, serial] = [Buffer.alloc(8), Buffer.alloc(SERIAL_BYTES + 1)];
     try {

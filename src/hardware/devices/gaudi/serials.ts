@@ -30,11 +30,15 @@ export class Serials {
       ([address, answer]) => addresses.includes(address) && 'serial' in answer,
     );
     this.#known = new Map(kept);
-    const unknown = addresses.filter((address) => !this.#known.has(address));
-    if (unknown.length === 0) return this.#known;
-
-    const { output, failure } = await this.#ask(unknown);
-    for (const address of unknown) this.#known.set(address, findAnswer(output, address) ?? { failure });
+    let unknown = addresses.filter((address) => !this.#known.has(address));
+    while (unknown.length > 0) {
+      const { output, failure } = await this.#ask(unknown);
+      // A card that ends the child must not take those after it along. If HLML did not start, no card is to blame.
+      const fatal = unknown.findIndex((address) => !findAnswer(output, address));
+      const rest = fatal >= 0 && /^started$/m.test(output) ? unknown.splice(fatal + 1) : [];
+      for (const address of unknown) this.#known.set(address, findAnswer(output, address) ?? { failure });
+      unknown = rest;
+    }
     return this.#known;
   }
 

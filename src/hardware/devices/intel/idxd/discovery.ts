@@ -91,7 +91,14 @@ export class IdxdSurvey {
         await rebind(host, pci, driver);
       };
       const ids = unit ? idsOf(host, unit) : [place];
-      return { source: sourceOf(this.#order), purpose: `bind ${place} to ${driver}`, place, ids, perform };
+      return {
+        source: sourceOf(this.#order),
+        purpose: `bind ${place} to ${driver}`,
+        place,
+        domain: this.#domain,
+        ids,
+        perform,
+      };
     };
     const isFreeToTake = [undefined, IDXD, VFIO].includes(pci.driver);
     const chore = mayBind && isFreeToTake && (await this.#refusals.attempt(bind));
@@ -129,6 +136,7 @@ export class IdxdSurvey {
       source: sourceOf(this.#order),
       purpose: `set up the work queues of ${unit.name}`,
       place: unit.address,
+      domain: this.#domain,
       ids: idsOf(this.#host, unit),
       perform: () => layout.apply(),
     };

@@ -2,6 +2,8 @@ import type { Host } from '../../../host.ts';
 import { PCI_ADDRESS, type PciFunction, readPciFunction } from '../../pci.ts';
 import { PCI_DRIVERS } from '../vfio.ts';
 
+export const DOMAIN = 'qat.intel.com';
+
 export interface Model {
   /** The kernel's driver for its virtual functions. Without `vf`, that for its physical ones. */
   vfDriver: string;
@@ -63,8 +65,8 @@ export function debugDirectoryOf({ model, address }: Card): string {
 
 export async function resourceOf(host: Host, card: Card | undefined): Promise<string> {
   const services = (card?.model.services && (await readServices(host, card)))?.replaceAll(';', '-') ?? '';
-  if (services === 'sym-asym' || services === 'asym-sym') return 'qat.intel.com/cy';
-  return `qat.intel.com/${/^[a-z]+(-[a-z]+)*$/.test(services) ? services : 'generic'}`;
+  if (services === 'sym-asym' || services === 'asym-sym') return `${DOMAIN}/cy`;
+  return `${DOMAIN}/${/^[a-z]+(-[a-z]+)*$/.test(services) ? services : 'generic'}`;
 }
 
 async function readServices(host: Host, card: Card): Promise<string | undefined> {

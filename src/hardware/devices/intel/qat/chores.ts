@@ -9,7 +9,7 @@ import type { QatConfig } from './config.ts';
 export const DPDK_DRIVERS = [VFIO, 'igb_uio'];
 const RESET_TIMEOUT_MS = 15_000;
 
-type Task = Omit<Chore, 'source'>;
+export type Task = Omit<Chore, 'source' | 'domain'>;
 
 /** Only a person or a tool binds a function to any other driver, and has a use for it there. */
 export function isFreeToTake({ driver }: PciFunction, { vfDriver }: Model): boolean {

@@ -14,8 +14,9 @@ import {
   pfDriverOf,
   readVirtualFunctions,
   resourceOf,
+  DOMAIN,
 } from './cards.ts';
-import { autoResetTask, isFreeToTake, setUpTask } from './chores.ts';
+import { autoResetTask, isFreeToTake, setUpTask, type Task } from './chores.ts';
 import { parseQatConfig, type QatConfig } from './config.ts';
 
 // The operator's defaults, which are not those of the plugin by itself.
@@ -66,7 +67,8 @@ export class QatSurvey {
   /** With no `config`, because it was refused, the card is served as it is. */
   async #addCard(card: Card, config: QatConfig | undefined): Promise<void> {
     const tasks = config && (await this.#refusals.attempt(() => this.#tasksFor(card, config)));
-    for (const task of tasks ?? []) this.#chores.push({ ...task, source: sourceOf(this.#order) });
+    for (const task of tasks ?? [])
+      this.#chores.push({ ...task, domain: DOMAIN, source: sourceOf(this.#order) });
     const awaitsSetUp = tasks?.some(({ place }) => place === card.address);
 
     const functions = await readVirtualFunctions(this.#host, card, this.#room);
@@ -79,7 +81,7 @@ export class QatSurvey {
     this.#room = Math.max(0, this.#room - (coming || functions.length));
   }
 
-  async #tasksFor(card: Card, config: QatConfig): Promise<Omit<Chore, 'source'>[]> {
+  async #tasksFor(card: Card, config: QatConfig): Promise<Task[]> {
     if (!this.#order.provisioning) return [];
     const tasks = [await setUpTask(this.#host, card, config), await autoResetTask(this.#host, card, config)];
     return tasks.filter((task) => task !== undefined);
@@ -116,7 +118,7 @@ export class QatSurvey {
     const bind = async (): Promise<Chore> => {
       await requireBindable(host, pci, driver);
       const [source, purpose] = [sourceOf(this.#order), `bind ${id} to ${driver}`];
-      return { source, purpose, place, ids: [id], perform: () => rebind(host, pci, driver) };
+      return { source, purpose, place, domain: DOMAIN, ids: [id], perform: () => rebind(host, pci, driver) };
     };
     const chore = mayBind && isFreeToTake(pci, model) && (await this.#refusals.attempt(bind));
     if (chore) this.#chores.push(chore);
