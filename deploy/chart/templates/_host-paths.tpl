@@ -4,6 +4,8 @@
 # The kubelet keeps this folder here wherever its root is.
 - { name: device-plugins, path: /var/lib/kubelet/device-plugins, written: true }
 - { name: state, path: /var/lib/berth, written: true }
+- { name: plugins-registry, path: /var/lib/kubelet/plugins_registry, source: {{ print $root "/plugins_registry" | quote }}, written: true }
+- { name: cdi, path: /var/run/cdi, written: true }
 - { name: pod-resources, path: /var/lib/kubelet/pod-resources, source: {{ print $root "/pod-resources" | quote }} }
 {{- range list "sys" "proc" "dev" "etc" "usr" "lib" "boot" }}
 {{- if not (has (print "/" .) $.Values.agent.skipHostPaths) }}
