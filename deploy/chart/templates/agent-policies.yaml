@@ -14,6 +14,24 @@ matchConditions:
   now.filter(key, now[?key] != before[?key]) + before.filter(key, !(key in now))))[0][0]
 {{- end }}
 
+{{- /* Validations for a policy whose variable `name` is that of the agent's Node. */ -}}
+{{- define "berth.ownedByTheNode" -}}
+- expression: |-
+    object == null || dyn(object.metadata).?ownerReferences.orValue([]).all(owner,
+      owner.apiVersion == 'v1' && owner.kind == 'Node' && owner.name == variables.name)
+  message: an agent's objects may have no owner but its Node
+  reason: Forbidden
+- expression: |-
+    object == null || dyn(object.metadata).?finalizers.orValue([]) ==
+      (oldObject == null ? [] : dyn(oldObject.metadata).?finalizers.orValue([]))
+  message: an agent may not change finalizers
+  reason: Forbidden
+{{- end }}
+
+{{- define "berth.slices" -}}
+- { apiGroups: [resource.k8s.io], apiVersions: ['*'], operations: [CREATE, UPDATE, DELETE], resources: [resourceslices] }
+{{- end }}
+
 {{- $reserved := include "berth.reservedKeys" . }}
 {{- $feature := include "berth.featureKeys" . -}}
 apiVersion: admissionregistration.k8s.io/v1
@@ -88,6 +106,8 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules: {{- (.Files.Get "generated.yaml" | fromYaml).agentReports | toYaml | nindent 6 }}
+    # A node can have several of these, so they have a policy of their own.
+    excludeResourceRules: {{- include "berth.slices" . | nindent 6 }}
   {{- include "berth.byAnAgent" . | nindent 2 }}
   variables:
     - name: name
@@ -96,16 +116,36 @@ spec:
     - expression: request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [variables.name]
       message: an agent may write only objects that are named after the Node that it runs on
       reason: Forbidden
-    - expression: |-
-        object == null || dyn(object.metadata).?ownerReferences.orValue([]).all(owner,
-          owner.apiVersion == 'v1' && owner.kind == 'Node' && owner.name == variables.name)
-      message: an agent's objects may have no owner but its Node
-      reason: Forbidden
-    - expression: |-
-        object == null || dyn(object.metadata).?finalizers.orValue([]) ==
-          (oldObject == null ? [] : dyn(oldObject.metadata).?finalizers.orValue([]))
-      message: an agent may not change finalizers
-      reason: Forbidden
+    {{- include "berth.ownedByTheNode" . | nindent 4 }}
 ---
 {{ include "berth.policyBinding" "berth-agent-reports" }}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-agent-slices
+  labels: {{- include "berth.labels" . | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules: {{- include "berth.slices" . | nindent 6 }}
+  {{- include "berth.byAnAgent" . | nindent 2 }}
+  variables:
+    - name: specs
+      expression: '[dyn(object), dyn(oldObject)].filter(slice, slice != null).map(slice, slice.spec)'
+    - name: name
+      expression: variables.specs[0].?nodeName.orValue('')
+  validations:
+    - expression: |-
+        variables.specs.all(spec, spec.driver == 'devices.berth.dev' &&
+          request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [spec.?nodeName.orValue('')])
+      message: an agent may write only Berth's ResourceSlices for the Node that it runs on
+      reason: Forbidden
+    # A device is known by its pool and name, so a claim for one in another node's pool would take that node's.
+    - expression: object == null || dyn(object).spec.pool.name == variables.name
+      message: an agent's pool must be named after its Node
+      reason: Forbidden
+    {{- include "berth.ownedByTheNode" . | nindent 4 }}
+---
+{{ include "berth.policyBinding" "berth-agent-slices" }}
 {{- end }}

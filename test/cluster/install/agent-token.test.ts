@@ -252,4 +252,77 @@ describe("an agent's token", function () {
       }
     });
   }
+
+  it("writes only its own Node's ResourceSlices of Berth's driver", async () => {
+    const path = '/apis/resource.k8s.io/v1/resourceslices';
+    const pool = (name) => ({ name, generation: 1, resourceSliceCount: 1 });
+    const slice = (spec = {}, metadata = {}) => ({
+      metadata: { generateName: 'slice-', ...metadata },
+      spec: {
+        driver: 'devices.berth.dev',
+        nodeName: OWN,
+        pool: pool(OWN),
+        devices: [{ name: 'a' }],
+        ...spec,
+      },
+    });
+    const notOwn = "only Berth's ResourceSlices for the Node that it runs on";
+    const everyNode = { nodeSelectorTerms: [{ matchExpressions: [{ key: 'team', operator: 'Exists' }] }] };
+    const foreign = [
+      { nodeName: OTHER, pool: pool(OTHER) },
+      { nodeName: undefined, allNodes: true },
+      { nodeName: undefined, nodeSelector: everyNode },
+      { driver: 'gpu.example.com' },
+    ];
+    const { uid } = (await asAdmin('GET', nodePath(OTHER))).metadata;
+    const faults = [
+      [{ ownerReferences: [{ apiVersion: 'v1', kind: 'Node', name: OTHER, uid }] }, 'no owner but its Node'],
+      [{ finalizers: ['example.com/a'] }, 'finalizers'],
+    ];
+
+    await refused(call(await agentToken(), 'POST', path, slice()), notOwn);
+    await refused(
+      call(token, 'POST', path, slice({ pool: pool(OTHER) })),
+      'pool must be named after its Node',
+    );
+    for (const [fault, reason] of faults) await refused(call(token, 'POST', path, slice({}, fault)), reason);
+    for (const spec of foreign) {
+      await refused(call(token, 'POST', path, slice(spec)), notOwn);
+      const theirs = await asAdmin('POST', path, slice(spec));
+      const target = `${path}/${theirs.metadata.name}`;
+      try {
+        await refused(
+          call(token, 'PUT', target, { ...theirs, spec: { ...theirs.spec, devices: [] } }),
+          notOwn,
+        );
+        await refused(call(token, 'DELETE', target), notOwn);
+      } finally {
+        await asAdmin('DELETE', target);
+      }
+    }
+
+    const made = await call(token, 'POST', path, slice());
+    const target = `${path}/${made.metadata.name}`;
+    for (const [fault, reason] of faults)
+      await refused(
+        call(token, 'PUT', target, { ...made, metadata: { ...made.metadata, ...fault } }),
+        reason,
+      );
+    await call(token, 'PUT', target, { ...made, spec: { ...made.spec, devices: [] } });
+    await call(token, 'DELETE', target);
+    await refused(call(token, 'DELETE', path), 'cannot deletecollection');
+  });
+
+  it('reads a ResourceClaim whose name it knows, and can neither find nor change one', async () => {
+    const path = '/apis/resource.k8s.io/v1/namespaces/default/resourceclaims';
+    await asAdmin('POST', path, { metadata: { name: OWN }, spec: {} });
+    try {
+      await call(token, 'GET', `${path}/${OWN}`);
+      await refused(call(token, 'GET', path), 'cannot list');
+      await refused(call(token, 'PATCH', `${path}/${OWN}/status`, {}), 'cannot patch');
+      await refused(call(token, 'DELETE', `${path}/${OWN}`), 'cannot delete');
+    } finally {
+      await asAdmin('DELETE', `${path}/${OWN}`);
+    }
+  });
 });

@@ -64,7 +64,7 @@ describe('the generated files', () => {
       );
       assert.deepEqual(
         items.map(({ status }) => status.typeChecking),
-        [{}, {}, {}, {}],
+        [{}, {}, {}, {}, {}, {}],
       );
     }));
 });
@@ -138,6 +138,7 @@ describe('the chart', function () {
     assert.ok(
       paths.includes('/data/kubelet/pod-resources') && paths.includes('/var/lib/kubelet/device-plugins'),
     );
+    assert.ok(paths.includes('/data/kubelet/plugins_registry'));
     assert.ok(!paths.includes('/boot'));
   });
 
@@ -171,11 +172,16 @@ describe('the chart', function () {
     await assert.rejects(tryPod('DaemonSet'), /violates PodSecurity/);
   });
 
-  it('lets the agent write two host folders only', async () => {
+  it('lets the agent write four host folders only', async () => {
     const { volumeMounts } = podOf(await render({}), 'DaemonSet').containers[0];
     assert.deepEqual(
       volumeMounts.filter(({ readOnly }) => !readOnly).map(({ mountPath }) => mountPath),
-      ['/host/var/lib/kubelet/device-plugins', '/host/var/lib/berth'],
+      [
+        '/host/var/lib/kubelet/device-plugins',
+        '/host/var/lib/berth',
+        '/host/var/lib/kubelet/plugins_registry',
+        '/host/var/run/cdi',
+      ],
     );
   });
 
