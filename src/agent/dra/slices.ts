@@ -7,7 +7,7 @@ import type { Offer } from '../offers/offer.ts';
 
 const DEVICES_PER_SLICE = 128;
 const VENDOR = /^(amd|aws|intel|nvidia)(?=-)/;
-const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti'];
+const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 
 type SliceDevice = NonNullable<ResourceSlice['spec']['devices']>[number];
 
