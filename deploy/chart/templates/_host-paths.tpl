@@ -12,6 +12,12 @@
 - { name: {{ . }}, path: /{{ . }} }
 {{- end }}
 {{- end }}
+# The parts of sysfs in which QAT, DSA and IAA are bound and provisioned.
+{{- range list "bus" "devices" }}
+{{- if not (has (print "/sys/" .) $.Values.agent.skipHostPaths) }}
+- { name: sys-{{ . }}, path: /sys/{{ . }}, written: true }
+{{- end }}
+{{- end }}
 # NVIDIA's driver container mounts its files here, perhaps after the agent has started.
 - { name: nvidia, path: /run/nvidia, propagation: HostToContainer }
 {{- end }}

@@ -172,7 +172,7 @@ describe('the chart', function () {
     await assert.rejects(tryPod('DaemonSet'), /violates PodSecurity/);
   });
 
-  it('lets the agent write four host folders only', async () => {
+  it('lets the agent write six host folders only', async () => {
     const { volumeMounts } = podOf(await render({}), 'DaemonSet').containers[0];
     assert.deepEqual(
       volumeMounts.filter(({ readOnly }) => !readOnly).map(({ mountPath }) => mountPath),
@@ -181,6 +181,8 @@ describe('the chart', function () {
         '/host/var/lib/berth',
         '/host/var/lib/kubelet/plugins_registry',
         '/host/var/run/cdi',
+        '/host/sys/bus',
+        '/host/sys/devices',
       ],
     );
   });
