@@ -1,0 +1,69 @@
+// What tests of QAT, DSA, IAA and DLB need on a real kubelet.
+import assert from 'node:assert/strict';
+import { agentPod } from '../../scripts/lab/agent.ts';
+import { Kernel } from '../../scripts/lab/hardware/kernel.ts';
+import { Tree } from '../../scripts/lab/hardware/tree.ts';
+import { lookAtKubelet } from '../../src/agent/kubelet/kubelet.ts';
+import { INTEL_PLUGINS, NODE_INVENTORIES } from '../../src/api/kinds.ts';
+import { Host } from '../../src/hardware/host.ts';
+import { CONFIG_MAPS } from '../../src/kube/resources.ts';
+import { admin, given, merge, NAMESPACE } from './cluster.ts';
+import { afterTest } from './kube-client.ts';
+import { hardwareRoot, kubectl, nodePath } from './lab.ts';
+import { deletePods, deviceNodesIn, inPod, soon } from './pods.ts';
+
+export const NODE = 'node-2';
+const CONFIG = { name: 'provisioning', namespace: NAMESPACE };
+const PLUGIN = { name: 'sample' };
+
+const inventory = async () => (await admin.get(NODE_INVENTORIES, { name: NODE })).spec;
+
+/** The node's drivers, for the length of the test. What is plugged into them goes when its objects have gone. */
+export function givenKernel() {
+  const kernel = new Kernel(new Tree(hardwareRoot(NODE)));
+  for (const driver of ['vfio-pci', 'igb_uio']) kernel.loadPciDriver(driver);
+  afterTest(async () => {
+    await deletePods();
+    await untilNothingServed();
+    kernel.close();
+  });
+  return kernel;
+}
+
+export const untilNothingServed = () =>
+  soon(async () =>
+    assert.doesNotMatch(JSON.stringify((await inventory()).devices), /(qat|dsa|iaa|dlb)\.intel/),
+  );
+
+export const givenPlugin = (kind, spec, node = NODE) =>
+  given(INTEL_PLUGINS.get(kind), {
+    metadata: PLUGIN,
+    spec: { nodeSelector: { 'kubernetes.io/hostname': node }, ...spec },
+  });
+export const changePlugin = (kind, spec) => merge(INTEL_PLUGINS.get(kind), PLUGIN, { spec });
+
+/** Returns its name. */
+export const givenFiles = async (data) =>
+  (await given(CONFIG_MAPS, { metadata: CONFIG, data })).metadata.name;
+export const changeFiles = (data) => merge(CONFIG_MAPS, CONFIG, { data });
+
+export const untilOutcome = (field, pattern) =>
+  soon(async () =>
+    assert.match((await inventory()).outcomes.map((outcome) => outcome[field]).join(), pattern),
+  );
+
+export async function restartAgent() {
+  await kubectl('delete', 'pod', `--namespace=${NAMESPACE}`, (await agentPod(NODE)).metadata.name);
+}
+
+/** Asks the kubelet, since the Node may still show what an earlier agent offered. */
+export const untilOffered = (resource, ids) =>
+  soon(async () => {
+    const { allocatable } = await lookAtKubelet(new Host(nodePath(NODE, '/')), []);
+    assert.deepEqual([...new Set(allocatable.get(resource))].sort(), ids);
+  });
+
+export async function extrasIn(pod) {
+  const env = (await inPod(pod, 'env')).split('\n').filter((line) => /^(QAT|VFIO)/.test(line));
+  return { nodes: await deviceNodesIn(pod), env: env.sort() };
+}
