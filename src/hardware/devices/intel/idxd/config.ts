@@ -29,8 +29,8 @@ export function parseLayouts({ name, text }: ConfigFile, prefix: string, number:
     const layouts = new Map<string, Part[]>();
     for (const entry of listOf(parseJson(text.replaceAll('X', String(number))), 'the file')) {
       // What accel-config saves of a machine has both kinds of device, and each kind has its own object.
-      const [, kind = prefix] = /^"(dsa|iax)\d+"$/.exec(quote(Object(entry).dev)) ?? [];
-      if (kind !== prefix) continue;
+      const { dev } = Object(entry) as { dev?: unknown };
+      if (typeof dev === 'string' && /^(dsa|iax)\d+$/.test(dev) && !dev.startsWith(prefix)) continue;
       const parts = partsOf(entry, 'device', `${prefix}N`);
       const device = parts[0]?.name ?? '';
       if (layouts.has(device)) throw new Refusal(`${device} is described twice`);
