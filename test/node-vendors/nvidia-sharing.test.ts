@@ -17,7 +17,7 @@ import {
   uuidsOnNode,
   visibleIn,
 } from '../support/nvidia.ts';
-import { createPod, deletePods, deviceNodesIn, podStatus, runPod, soon } from '../support/pods.ts';
+import { createPod, deletePods, deviceNodesIn, getNode, podStatus, runPod, soon } from '../support/pods.ts';
 
 const SHARED_NODES = ['/dev/nvidiactl', '/dev/nvidia-uvm', '/dev/nvidia-uvm-tools'];
 const sliced = (replicas) => `
@@ -66,6 +66,22 @@ describe("NVIDIA's MIG and time-slicing on a real kubelet", function () {
     const visible = await visibleIn(second);
     const { nodes } = instances.find(({ uuid }) => uuid === visible);
     assert.deepEqual(await deviceNodesIn(second), [...nodes, ...SHARED_NODES].sort(byText));
+  });
+
+  it("withhold a GPU's instances while a pod holds it whole", async () => {
+    const [gpu] = gpusOnNode();
+    afterTest(() => gpu.partition(undefined));
+    await useConfigs({ mixed: 'flags: {migStrategy: mixed}' });
+    const [instance] = gpu.partition(['7g.80gb']);
+    await runPod(NODE, { [GPU]: 8 });
+
+    await chooseConfig('mixed');
+    await soon(async () =>
+      assert.equal((await getNode(NODE)).status.capacity['nvidia.com/mig-7g.80gb'], '1'),
+    );
+    assert.deepEqual(await onOffer(NODE, 'nvidia.com/mig-7g.80gb'), []);
+    await deletePods();
+    await untilOnOffer(NODE, 'nvidia.com/mig-7g.80gb', [instance.uuid]);
   });
 
   it('share GPUs as the label says, and keep to that through a bad edit and a wrong label', async () => {
