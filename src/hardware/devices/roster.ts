@@ -42,34 +42,48 @@ export class Roster {
   /** Why devices are not there to be used. Reads no file, and so cannot hang. */
   absences(): Faults {
     const absences = new Map<string, string>();
+    // This runs every second, and a card's partitions and queues have most of their paths in common.
+    const exists = remembering((path) => this.#host.exists(path));
+    const driverOf = remembering((directory) => this.#host.linkName(`${directory}/driver`));
     for (const device of this.#devices.values()) {
-      const absence = this.#absence(device);
+      const absence = this.#absence(device, exists, driverOf);
       if (absence) absences.set(device.id, absence);
     }
     return absences;
   }
 
-  #absence({ id, pci, requiredPaths }: Device): string | undefined {
-    if (pci && !this.#host.exists(pci.directory)) return 'it is gone from the PCI bus';
-    const driver = pci && this.#driverOf(pci.directory, pci.driver);
+  #absence(
+    { id, pci, requiredPaths }: Device,
+    exists: Lookup<boolean>,
+    driverOf: Lookup<string | undefined>,
+  ): string | undefined {
+    let driver;
+    try {
+      driver = pci && driverOf(pci.directory);
+    } catch {
+      driver = pci?.driver;
+    }
+    if (pci && !driver && !exists(pci.directory)) return 'it is gone from the PCI bus';
     if (driver && !this.#drivers.includes(driver)) {
       return `it is bound to ${driver}; it needs ${this.#drivers.join(' or ')}`;
     }
     if (pci?.driver && driver !== pci.driver) return `it is no longer bound to ${pci.driver}`;
-    const missing = requiredPaths.find((path) => !this.#host.exists(path));
+    const missing = requiredPaths.find((path) => !exists(path));
     return this.#omissions.get(id) ?? (missing && `${missing} does not exist`);
-  }
-
-  #driverOf(directory: string, lastKnown: string | undefined): string | undefined {
-    try {
-      return this.#host.linkName(`${directory}/driver`);
-    } catch {
-      return lastKnown;
-    }
   }
 
   /** A device that is being unbound can still be listed for a moment after it has lost its driver. */
   #isLeaving({ id, pci }: Device): boolean {
     return pci?.driver === undefined && this.#devices.get(id)?.pci?.driver !== undefined;
   }
+}
+
+type Lookup<T> = (path: string) => T;
+
+function remembering<T>(look: Lookup<T>): Lookup<T> {
+  const answers = new Map<string, T>();
+  return (path) => {
+    if (!answers.has(path)) answers.set(path, look(path));
+    return answers.get(path) as T;
+  };
 }
