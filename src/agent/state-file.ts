@@ -45,16 +45,13 @@ export class StateFile<Content extends object> {
     }
   }
 
-  /** Writes only a change. A power cut leaves the old file or the new one. */
+  /** Writes only a change. */
   save(content: Content): void {
     const { path, format } = this.#layout;
     const digest = digestOf(content);
     if (digest === this.#digest) return;
     try {
-      const file = this.#host.locate(path);
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(`${file}.new`, `${JSON.stringify({ format, digest, ...content })}\n`, { flush: true });
-      renameSync(`${file}.new`, file);
+      replaceFile(this.#host.locate(path), `${JSON.stringify({ format, digest, ...content })}\n`);
       [this.#digest, this.#failure] = [digest, undefined];
     } catch (error) {
       const reason = messageOf(error);
@@ -62,4 +59,11 @@ export class StateFile<Content extends object> {
       this.#failure = reason;
     }
   }
+}
+
+/** A reader, even after a power cut, finds the old text or the new. */
+export function replaceFile(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, text, { flush: true });
+  renameSync(`${path}.new`, path);
 }

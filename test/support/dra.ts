@@ -16,7 +16,7 @@ import { scratchDirectory } from './scratch.ts';
 
 export const DRIVER = 'devices.berth.dev';
 export const SOCKET = `var/lib/kubelet/plugins_registry/${DRIVER}-reg.sock`;
-export const LEDGER = 'var/lib/berth/dra.json';
+export const RECORDS = 'var/lib/berth/dra.json';
 export const CDI = 'var/run/cdi';
 
 export const scratchHost = (files = {}) =>

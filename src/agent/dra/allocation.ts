@@ -1,7 +1,7 @@
 import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { ResourceClaim } from '../../kube/types.ts';
 import type { Offer } from '../offers/offer.ts';
-import { type Claim, type ClaimedEntry, entryOf } from './ledger.ts';
+import { type Claim, type ClaimedDevice, recordOf } from './records.ts';
 
 export interface Stock {
   pool: string;
@@ -17,7 +17,7 @@ export function isLive(uid: string, stored: ResourceClaim | undefined, pool: str
 }
 
 /** The devices that a claim is to have. Throws the reason if it cannot have them all. */
-export function devicesFor(uid: string, stored: ResourceClaim, stock: Stock): ClaimedEntry[] {
+export function devicesFor(uid: string, stored: ResourceClaim, stock: Stock): ClaimedDevice[] {
   if (stored.metadata?.uid !== uid) throw new Error('the claim has been replaced by another of its name');
   const { results = [], config = [] } = stored.status?.allocation?.devices ?? {};
   const ours = results.filter(({ driver }) => driver === DRA_DRIVER);
@@ -35,7 +35,7 @@ export function devicesFor(uid: string, stored: ResourceClaim, stock: Stock): Cl
     if (other && !adminAccess) throw new Error(`the device ${name} is still prepared for another claim`);
     const held = stock.claims.find((claim) => claim.uid === uid)?.devices.find((each) => each.name === name);
     // Containers name a request, and not the one of its alternatives that was chosen.
-    return { ...(held ?? entryOf(onOffer(name, stock))), request: request.replace(/\/.*/, ''), adminAccess };
+    return { ...(held ?? recordOf(onOffer(name, stock))), request: request.replace(/\/.*/, ''), adminAccess };
   });
 }
 

@@ -3,7 +3,8 @@ import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { Host } from '../../hardware/host.ts';
 import { type CombinedGrant, combineGrants } from '../offers/grants.ts';
 import type { Listing } from '../offers/offer.ts';
-import { type Claim, type ClaimedEntry, replaceFile } from './ledger.ts';
+import { replaceFile } from '../state-file.ts';
+import type { Claim, ClaimedDevice } from './records.ts';
 
 const CDI_DIRECTORY = '/var/run/cdi';
 const KIND = `${DRA_DRIVER}/claim`;
@@ -61,7 +62,7 @@ function pathOf(host: Host, uid: string): string {
   return host.locate(`${CDI_DIRECTORY}/${DRA_DRIVER}-claim_${uid}.json`);
 }
 
-function grantOf(members: readonly ClaimedEntry[], found: Found): CombinedGrant {
+function grantOf(members: readonly ClaimedDevice[], found: Found): CombinedGrant {
   const ownVariables: Record<string, string> = {};
   const listings = new Set<Listing>();
   for (const { name, hardware } of members) {

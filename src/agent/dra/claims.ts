@@ -9,7 +9,7 @@ import type { ResourceClaim } from '../../kube/types.ts';
 import type { Offer } from '../offers/offer.ts';
 import { devicesFor, isLive } from './allocation.ts';
 import { type Found, type PreparedDevice, removeSpec, writeSpec } from './cdi.ts';
-import { type Claim, type ClaimName, type Entry, isUid, type Ledger } from './ledger.ts';
+import { type Claim, type ClaimName, type DeviceRecord, isUid, type Records } from './records.ts';
 
 // Together these stay within the 45 s that the kubelet waits.
 const FIRST_LOOK_MS = 25_000;
@@ -21,7 +21,7 @@ export interface ClaimsDeps {
   client: KubeClient | undefined;
   nodeName: string;
   log: Logger;
-  ledger: Ledger;
+  records: Records;
   /** How long a claim that has vanished is left for the kubelet to end its pods and unprepare. */
   graceMs: number;
 }
@@ -48,9 +48,9 @@ export class Claims {
   }
 
   async prepare(claim: ClaimName): Promise<PreparedDevice[]> {
-    const { host, nodeName, ledger } = this.#deps;
+    const { host, nodeName, records } = this.#deps;
     requireUid(claim);
-    if (!ledger.claims.some(({ uid }) => uid === claim.uid)) this.#record({ ...claim, devices: [] });
+    if (!records.claims.some(({ uid }) => uid === claim.uid)) this.#record({ ...claim, devices: [] });
     // After a refusal, the kubelet can take over a minute to ask again.
     await sleep(FIRST_LOOK_MS, undefined, { signal: this.#firstLook.signal, ref: false }).catch(() => {});
     const stored = await this.#read(claim);
@@ -58,7 +58,7 @@ export class Claims {
 
     const { offers, found } = this.#stock;
     try {
-      const devices = devicesFor(claim.uid, stored, { pool: nodeName, offers, claims: ledger.claims });
+      const devices = devicesFor(claim.uid, stored, { pool: nodeName, offers, claims: records.claims });
       this.#record({ ...claim, devices });
       this.#missedSince.delete(claim.uid);
       return writeSpec(host, { ...claim, devices }, found);
@@ -70,20 +70,20 @@ export class Claims {
   }
 
   unprepare(claim: ClaimName): void {
-    const { host, ledger } = this.#deps;
+    const { host, records } = this.#deps;
     requireUid(claim);
     removeSpec(host, claim.uid);
-    ledger.save({ claims: ledger.claims.filter(({ uid }) => uid !== claim.uid) });
+    records.save({ claims: records.claims.filter(({ uid }) => uid !== claim.uid) });
     this.#missedSince.delete(claim.uid);
   }
 
   /** A reboot empties the folder of CDI specs, and can renumber the cards. Returns what it could not put right. */
   restore(): string[] {
-    const { host, ledger } = this.#deps;
+    const { host, records } = this.#deps;
     const found = this.#stock?.found;
     if (!found) return [];
     const problems = [];
-    for (const claim of ledger.claims.filter(({ devices }) => devices.length > 0)) {
+    for (const claim of records.claims.filter(({ devices }) => devices.length > 0)) {
       try {
         writeSpec(host, claim, found);
       } catch (error) {
@@ -95,11 +95,11 @@ export class Claims {
 
   /** The kubelet unprepares claims whose pods have gone, but not if it has lost its checkpoint. */
   async run(): Promise<void> {
-    const { ledger, log, graceMs } = this.#deps;
+    const { records, log, graceMs } = this.#deps;
     while (!this.#signal.aborted) {
       let again = false;
       try {
-        for (const claim of ledger.claims) await this.#forgetIfVanished(claim);
+        for (const claim of records.claims) await this.#forgetIfVanished(claim);
       } catch (error) {
         again = true;
         if (!this.#signal.aborted) log.warn({ reason: messageOf(error) }, 'cannot check prepared claims');
@@ -109,11 +109,11 @@ export class Claims {
   }
 
   async #forgetIfVanished(claim: Claim): Promise<void> {
-    const { nodeName, ledger, log, graceMs } = this.#deps;
+    const { nodeName, records, log, graceMs } = this.#deps;
     const stored = await this.#read(claim).catch(unlessNotFound);
     const since = this.#missedSince.get(claim.uid) ?? performance.now();
-    // One that has left the ledger meanwhile was prepared anew or unprepared.
-    if (isLive(claim.uid, stored, nodeName) || !ledger.claims.includes(claim))
+    // One that has left the records meanwhile was prepared anew or unprepared.
+    if (isLive(claim.uid, stored, nodeName) || !records.claims.includes(claim))
       this.#missedSince.delete(claim.uid);
     else if (performance.now() - since < graceMs) this.#missedSince.set(claim.uid, since);
     else {
@@ -129,9 +129,9 @@ export class Claims {
   }
 
   #record(claim: Claim): void {
-    const { claims } = this.#deps.ledger;
+    const { claims } = this.#deps.records;
     const index = claims.findIndex(({ uid }) => uid === claim.uid);
-    this.#deps.ledger.save({ claims: index < 0 ? [...claims, claim] : claims.with(index, claim) });
+    this.#deps.records.save({ claims: index < 0 ? [...claims, claim] : claims.with(index, claim) });
   }
 }
 
@@ -140,7 +140,7 @@ export function describeClaim({ namespace, name }: ClaimName): string {
 }
 
 /** A place can hold a card's number, so it is taken anew from the device. How it was to be shared stays. */
-export function relocated<T extends Entry>(entry: T, found: Found): T {
+export function relocated<T extends DeviceRecord>(entry: T, found: Found): T {
   const listing = found.get(entry.hardware);
   return listing ? { ...entry, terms: { ...entry.terms, place: listing.place } } : entry;
 }

@@ -9,7 +9,7 @@ import type { Node } from '../../kube/types.ts';
 import { type Holding, isAvailable, type Listing, type Offer } from '../offers/offer.ts';
 import type { Found } from './cdi.ts';
 import { Claims, describeClaim, relocated } from './claims.ts';
-import { type Entry, hardwareOf, Ledger } from './ledger.ts';
+import { type DeviceRecord, hardwareOf, Records } from './records.ts';
 import { SlicePublisher } from './publisher.ts';
 import { DRA_SOCKET, DriverSocket } from './socket.ts';
 
@@ -32,7 +32,7 @@ export class DraDriver {
   readonly #signal: AbortSignal;
   readonly #timing: typeof TIMING;
   readonly #alarm: Alarm;
-  readonly #ledger: Ledger;
+  readonly #records: Records;
   readonly #claims: Claims;
   readonly #publisher: SlicePublisher | undefined;
   #offers: readonly Offer[] | undefined;
@@ -50,10 +50,10 @@ export class DraDriver {
     this.#signal = signal;
     this.#timing = timing;
     this.#alarm = new Alarm(signal);
-    const ledger = (this.#ledger = new Ledger(host, this.#announce));
-    this.#claims = new Claims({ ...deps, ledger, graceMs: timing.graceMs }, signal);
+    const records = (this.#records = new Records(host, this.#announce));
+    this.#claims = new Claims({ ...deps, records, graceMs: timing.graceMs }, signal);
     this.#publisher =
-      client && new SlicePublisher({ ...deps, client, ledger, onFailureChange: this.#announce }, signal);
+      client && new SlicePublisher({ ...deps, client, records, onFailureChange: this.#announce }, signal);
     this.#state = { holdings: this.#findHoldings(), problems: this.#findProblems() };
   }
 
@@ -64,7 +64,7 @@ export class DraDriver {
 
   /** Why `holdings` may be incomplete. */
   get damage(): string | undefined {
-    return this.#ledger.damage;
+    return this.#records.damage;
   }
 
   get problems(): readonly string[] {
@@ -79,7 +79,7 @@ export class DraDriver {
     if (!offers) return;
     this.#offers = offers;
     this.#node = node;
-    const relevant = this.#isNeeded || this.#ledger.listed.length > 0 ? listings : [];
+    const relevant = this.#isNeeded || this.#records.listed.length > 0 ? listings : [];
     this.#found = new Map(relevant.map((listing) => [hardwareOf(listing), listing]));
     this.#claims.update(offers, this.#found);
     this.#publish();
@@ -93,13 +93,13 @@ export class DraDriver {
 
   /** A pod cannot end until the kubelet has had its claims unprepared. */
   get #isNeeded(): boolean {
-    const { claims, damage } = this.#ledger;
+    const { claims, damage } = this.#records;
     return Boolean(this.#offers?.length || claims.length || damage);
   }
 
   /** What the slices should list. Pods would be stuck with a device that cannot be prepared. */
   get #published(): readonly Offer[] {
-    if (this.#ledger.damage || this.#socketFailure) return [];
+    if (this.#records.damage || this.#socketFailure) return [];
     return this.#offers?.filter(isAvailable) ?? [];
   }
 
@@ -118,13 +118,13 @@ export class DraDriver {
   }
 
   #saveRelocations(): string[] {
-    const { claims } = this.#ledger;
+    const { claims } = this.#records;
     try {
       const moved = claims.map((claim) => ({
         ...claim,
         devices: claim.devices.map((device) => relocated(device, this.#found)),
       }));
-      this.#ledger.save({ claims: moved });
+      this.#records.save({ claims: moved });
       return [];
     } catch (error) {
       return [`cannot save prepared claims: ${messageOf(error)}`];
@@ -155,17 +155,17 @@ export class DraDriver {
   }
 
   #findHoldings(): Holding[] {
-    const holdingOf = (entry: Entry): Holding => ({
+    const holdingOf = (entry: DeviceRecord): Holding => ({
       resource: DRA_DRIVER,
       id: entry.name,
       terms: relocated(entry, this.#found).terms,
     });
     const published = new Set(this.#published.map(({ id }) => id));
     return [
-      ...this.#ledger.claims.flatMap((claim) =>
+      ...this.#records.claims.flatMap((claim) =>
         claim.devices.map((device) => ({ ...holdingOf(device), holder: describeClaim(claim) })),
       ),
-      ...this.#ledger.listed
+      ...this.#records.listed
         .filter(({ name }) => !published.has(name))
         .map((entry) => ({ ...holdingOf(entry), holder: 'a ResourceSlice that is yet to be updated' })),
     ];
@@ -174,7 +174,7 @@ export class DraDriver {
   #findProblems(): string[] {
     const failure = this.#publisher?.failure;
     return [
-      this.#ledger.damage,
+      this.#records.damage,
       this.#socketFailure ?? this.#socket?.trouble,
       failure && `cannot publish ResourceSlices: ${failure}`,
       ...this.#recordProblems,

@@ -10,25 +10,25 @@ import { RESOURCE_SLICES } from '../../kube/resources.ts';
 import type { Node, ResourceSlice } from '../../kube/types.ts';
 import { Keeper } from '../keeper.ts';
 import type { Offer } from '../offers/offer.ts';
-import { type Entry, entryOf, type Ledger } from './ledger.ts';
+import { type DeviceRecord, recordOf, type Records } from './records.ts';
 import { generationOf, sameSlices, slicesOf } from './slices.ts';
 
 export interface PublisherDeps {
   client: KubeClient;
   nodeName: string;
   log: Logger;
-  ledger: Ledger;
+  records: Records;
   onFailureChange: () => void;
 }
 
 interface Pool {
   node: Node;
   offers: readonly Offer[];
-  entries: readonly Entry[];
+  entries: readonly DeviceRecord[];
   digest: string;
 }
 
-/** Keeps this node's ResourceSlices, and the ledger's record of what they may list. */
+/** Keeps this node's ResourceSlices, and the record of what they may list. */
 export class SlicePublisher {
   readonly #deps: PublisherDeps;
   readonly #signal: AbortSignal;
@@ -50,7 +50,7 @@ export class SlicePublisher {
   }
 
   update(node: Node, offers: readonly Offer[]): void {
-    const entries = offers.map(entryOf);
+    const entries = offers.map(recordOf);
     const digest = digestOf([slicesOf(node, offers, 0), entries]);
     if (digest === this.#wanted?.digest) return;
     this.#wanted = { node, offers, entries, digest };
@@ -63,7 +63,7 @@ export class SlicePublisher {
   }
 
   async #reconcile(): Promise<void> {
-    const { client, ledger } = this.#deps;
+    const { client, records } = this.#deps;
     if (!this.#wanted || this.#isSettled(this.#wanted)) return;
 
     // Hardware is freed by what this finds, and a cache could be behind the last write.
@@ -71,33 +71,33 @@ export class SlicePublisher {
     const stored = (await client.list(RESOURCE_SLICES, selection).catch(unlessNotFound))?.items;
     if (!stored) {
       this.#stopWatching();
-      ledger.save({ listed: [] });
+      records.save({ listed: [] });
       throw new Error('the cluster does not serve resource.k8s.io/v1, which came with Kubernetes 1.34');
     }
     this.#startWatching();
 
     const wanted = this.#wanted;
-    if (fits(wanted, stored)) ledger.save({ listed: wanted.entries });
+    if (fits(wanted, stored)) records.save({ listed: wanted.entries });
     else await this.#write(wanted, stored);
     if (this.#isIdle) this.#stopWatching();
   }
 
   get #isIdle(): boolean {
-    return this.#wanted?.offers.length === 0 && this.#deps.ledger.listed.length === 0;
+    return this.#wanted?.offers.length === 0 && this.#deps.records.listed.length === 0;
   }
 
   #isSettled(wanted: Pool): boolean {
     const stored = this.#watch?.stored;
     if (!stored) return this.#isIdle;
     if (this.#isIdle || !stored.synced) return false;
-    return fits(wanted, stored.list()) && isDeepStrictEqual(this.#deps.ledger.listed, wanted.entries);
+    return fits(wanted, stored.list()) && isDeepStrictEqual(this.#deps.records.listed, wanted.entries);
   }
 
   /** The watch then brings the pass that confirms it. */
   async #write({ node, offers, entries, digest }: Pool, stored: readonly ResourceSlice[]): Promise<void> {
-    const { client, ledger, log } = this.#deps;
-    const byName = new Map([...ledger.listed, ...entries].map((entry) => [entry.name, entry]));
-    ledger.save({ listed: [...byName.values()] });
+    const { client, records, log } = this.#deps;
+    const byName = new Map([...records.listed, ...entries].map((entry) => [entry.name, entry]));
+    records.save({ listed: [...byName.values()] });
     this.#keeper.charge(digest === this.#lastWritten ? 'repair' : 'change');
     this.#lastWritten = digest;
 

@@ -9,7 +9,7 @@ import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { Host } from '../../hardware/host.ts';
 import { messageOf } from '../../kube/errors.ts';
 import { type Claims, describeClaim } from './claims.ts';
-import type { ClaimName } from './ledger.ts';
+import type { ClaimName } from './records.ts';
 
 export const DRA_SOCKET = `/var/lib/kubelet/plugins_registry/${DRA_DRIVER}-reg.sock`;
 const PROTO = new URL(import.meta.url.endsWith('.ts') ? '../../../proto/' : './proto/', import.meta.url);

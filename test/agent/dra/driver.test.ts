@@ -6,7 +6,7 @@ import {
   askDriver,
   DRIVER,
   gpu,
-  LEDGER,
+  RECORDS,
   offersOf,
   scratchHost,
   SOCKET,
@@ -78,7 +78,7 @@ describe('the DRA driver', () => {
   });
 
   it('knows its holdings from the start, and unprepares with no policy and no API server', async () => {
-    const root = scratchHost({ [LEDGER]: FORMAT_1 });
+    const root = scratchHost({ [RECORDS]: FORMAT_1 });
     const driver = startDriver(root, undefined, 'a');
     const held = () => driver.holdings.map(({ resource, id, terms }) => [resource, id, terms.place]);
     assert.deepEqual(held(), [
@@ -93,13 +93,13 @@ describe('the DRA driver', () => {
 
   for (const text of ['', 'null', '{"format":2}', '{"format":1,"claims":[null],"listed":[]}']) {
     it(`leaves alone a record of ${JSON.stringify(text)}, prepares nothing, and lets pods end`, async () => {
-      const root = scratchHost({ [LEDGER]: text });
+      const root = scratchHost({ [RECORDS]: text });
       const driver = startDriver(root, undefined, 'a');
       driver.offer(offersOf(gpu(0)), NODE);
       assert.match(driver.problems.join(), /cannot use \/var\/lib\/berth\/dra.json/);
       assert.match((await askDriver(root, 'NodePrepareResources', CLAIM))[0].error, /cannot use/);
       assert.deepEqual(await askDriver(root, 'NodeUnprepareResources', CLAIM), [{ error: '' }]);
-      assert.equal(readFileSync(join(root, LEDGER), 'utf8'), text);
+      assert.equal(readFileSync(join(root, RECORDS), 'utf8'), text);
     });
   }
 
