@@ -79,13 +79,15 @@ export function assign<Region extends Contents>(
   return new Map([...free].flatMap((region, index) => (homeless[index] ? [[region, homeless[index]]] : [])));
 }
 
-/** The other pods that hold any of these devices, or a replica of one. */
+/** Who else holds any of these devices, or a replica of one. It can be another container of the same pod. */
 export function otherHolders(
   allocations: readonly Allocation[],
-  podUid: string,
+  own: { podUid: string; ids: readonly string[] },
   deviceIds: readonly string[],
 ): Allocation[] {
-  return allocations.filter(
-    (held) => held.podUid !== podUid && held.ids.some((id) => deviceIds.includes(id.replace(/::\d+$/, ''))),
+  // Within a pod, only an init container shares an ID with another container, and they never run together.
+  const isOwn = (podUid: string, id: string): boolean => podUid === own.podUid && own.ids.includes(id);
+  return allocations.filter(({ podUid, ids }) =>
+    ids.some((id) => !isOwn(podUid, id) && deviceIds.includes(id.replace(/::\d+$/, ''))),
   );
 }

@@ -133,11 +133,11 @@ function requireSoleUse(
   const allocations = readCheckpoint(host);
   if (whoIsStarting(allocations, resource, ids).podUid !== podUid) throw new Error('the pod has gone');
   const names = [region.engine, ...region.ports].map(({ name }) => name);
-  for (const other of otherHolders(allocations, podUid, names)) {
+  for (const other of otherHolders(allocations, { podUid, ids }, names)) {
     const order = orders().find((candidate) => candidate.podUid === other.podUid);
     const asked = order ? functionsOf(order, other.container) : [];
-    // No port ever reads an OpenCL hash, so nothing shows that the other pod is still waiting for one.
+    // No port ever reads an OpenCL hash, so nothing shows that the other holder is still waiting for one.
     const agrees = afuId.length === 32 && asked.length > 0 && asked.every((wanted) => wanted.afuId === afuId);
-    if (!agrees) throw new Error(`cannot program ${region.engine.name}: another pod holds it too`);
+    if (!agrees) throw new Error(`cannot program ${region.engine.name}: another container holds it too`);
   }
 }

@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 import { pino } from 'pino';
 import {
   compileFpgaStandIn,
@@ -58,14 +61,28 @@ function machine(...cardOptions) {
   return { tree, cards, card: cards[0], allocate, prepare, start };
 }
 
+/** Returns Node's options that run the child from a bundle, as a release does. From source it starts far more slowly. */
+async function bundleChild() {
+  const outfile = join(scratchDirectory(), 'child.mjs');
+  const source = new URL('../../src/hardware/devices/intel/fpga/fpga-child.ts', import.meta.url);
+  const koffi = createRequire(import.meta.url).resolve('koffi');
+  const options = { bundle: true, platform: 'node', format: 'esm', alias: { koffi }, external: [koffi] };
+  await build({ ...options, entryPoints: [fileURLToPath(source)], outfile });
+  return ['--eval', `import(${JSON.stringify(outfile)})`];
+}
+
 describe('Preparing a container that holds FPGA regions', function () {
   this.timeout(20_000);
+  const { execArgv } = process;
   before(async () => {
     const library = join(scratchDirectory(), 'stand-in.so');
-    await compileFpgaStandIn(library);
+    [process.execArgv] = await Promise.all([bundleChild(), compileFpgaStandIn(library)]);
     process.env.LD_PRELOAD = library;
   });
-  after(() => delete process.env.LD_PRELOAD);
+  after(() => {
+    delete process.env.LD_PRELOAD;
+    process.execArgv = execArgv;
+  });
 
   it('programs each port that is not right yet, and no other', async () => {
     const { tree, cards, start } = machine({}, { portCount: 2 }, {});
@@ -166,11 +183,21 @@ describe('Preparing a container that holds FPGA regions', function () {
     allocate(['pod', 'main', ids], ['another', 'main', [`${card.engine}::1`]]);
     const beside = (...main) => prepare([orderFor({ main: [NLB3] }), orderFor({ main }, 'another')], { ids });
 
-    await assert.rejects(beside(NLB0), /another pod holds it too/);
-    await assert.rejects(beside(), /another pod holds it too/);
+    await assert.rejects(beside(NLB0), /another container holds it too/);
+    await assert.rejects(beside(), /another container holds it too/);
     assert.deepEqual(card.programmed(), []);
     await beside(NLB3);
     assert.deepEqual(card.programmed(), [NLB3.afuId]);
+  });
+
+  it('does not change a shared region under another container of the same pod', async () => {
+    const { tree, card, allocate, prepare } = machine();
+    installBitstream(tree.root, NLB3);
+    const ids = [`${card.engine}::0`];
+    allocate(['pod', 'first', [`${card.engine}::1`]], ['pod', 'second', ids]);
+    const orders = [orderFor({ first: [NLB0], second: [NLB3] })];
+    await assert.rejects(prepare(orders, { ids }), /another container holds it too/);
+    assert.deepEqual(card.programmed(), []);
   });
 
   it("keeps the next pod waiting while the last one's programming is under way", async () => {

@@ -142,6 +142,16 @@ describe("Intel FPGAs under Intel's objects", () => {
     assert.deepEqual(monitor.summary.devices[0].claimants, ['FpgaDevicePlugin/old', 'FpgaDevicePlugin/new']);
   });
 
+  it('tell a policy that offers their regions through DRA that none would be programmed', async () => {
+    const policy = (name, family) => ({ name, spec: { api: 'DRA', devices: { families: [family] } } });
+    const policies = [policy('fpgas', 'intel-fpga'), policy('gpus', 'intel-gpu')];
+    const { monitor, until } = await machine({ ...inMode('region'), policies });
+    assert.deepEqual(Object.keys(monitor.summary.refusals), ['DevicePolicy/fpgas']);
+    assert.match(monitor.summary.refusals['DevicePolicy/fpgas'], /not programmed for a DRA claim/);
+    monitor.order({ ...inMode('regiondevel'), policies });
+    await until(({ refusals }) => assert.deepEqual(refusals, {}));
+  });
+
   it('are unwanted on a node that no object selects', async () => {
     const { monitor } = await machine({ intel: { Fpga: [] } });
     assert.match(monitor.summary.devices[0].unwanted, /selects it/);

@@ -3,6 +3,7 @@ import type { Host } from '../../../host.ts';
 import type { Device, Discovery, Family, FamilyOptions, UnservedHardware } from '../../device.ts';
 import { checkEach } from '../../faults.ts';
 import { describePci, INTEL, readPciFunction } from '../../pci.ts';
+import { isSelected } from '../../selection.ts';
 import { type Mode, type Service, serviceOf } from './mode.ts';
 import {
   findRegions,
@@ -15,11 +16,13 @@ import {
   type Region,
 } from './sysfs.ts';
 
+const NAME = 'intel-fpga';
 const DRIVERS = ['dfl-pci', 'intel-fpga-pci'];
 // Arria 10, N3000 and D5005 cards, the integrated parts and the generic DFL ID, each with its virtual function.
 const DEVICE_IDS = new Set('09c4 09c5 0b30 0b31 0b2b 0b2c bcbd bcbf bcc0 bcc1 bcce bccf'.split(' '));
 const CRASHED_ID = 'f'.repeat(32);
 const CRASHED = 'its firmware has crashed: the driver reads an ID of all ones';
+const NOT_FOR_CLAIMS = 'an FPGA region is not programmed for a DRA claim; use the mode af or regiondevel';
 const PROGRAMMABLE = { 'com.intel.fpga.mode': 'fpga.intel.com/region' };
 
 /** What is served as one device: a port, or else the whole region. */
@@ -32,7 +35,7 @@ interface Unit {
 export function intelFpgas(host: Host, options: FamilyOptions): Family {
   const units = new Map<string, Unit>();
   return {
-    name: 'intel-fpga',
+    name: NAME,
     drivers: DRIVERS,
     catalogue: LAYOUTS.dfl.classDirectory,
     labelPrefixes: [],
@@ -46,7 +49,7 @@ export function intelFpgas(host: Host, options: FamilyOptions): Family {
 
 async function discover(
   host: Host,
-  { mode, claims, problems }: Service,
+  { mode, claims, problems, forDra }: Service,
   units: Map<string, Unit>,
 ): Promise<Discovery> {
   const { regions, strays } = findRegions(host);
@@ -67,7 +70,10 @@ async function discover(
       devices.push({ ...found, ...claims });
     }
   }
-  return { devices, unserved, problems };
+  const refusals = forDra
+    .filter(({ selector }) => devices.some((device) => isSelected(selector, NAME, device)))
+    .map(({ source }) => [source, NOT_FOR_CLAIMS] as const);
+  return { devices, unserved, problems, refusals: Object.fromEntries(refusals) };
 }
 
 async function describe(host: Host, unit: Unit, mode: Mode): Promise<Device | UnservedHardware> {
