@@ -126,11 +126,27 @@ describe("an Intel GPU's model and memory", () => {
       'dmem.capacity': `${region}/vram0 8514437120\n${region}/stolen 67108864`,
     });
     tree.write('/sys/class/drm/card0', { lmem_total_bytes: 2 ** 34, 'gt/gt0/id': 0, 'gt/gt1/id': 1 });
-    tree.write(cards[0].pci.directory, { device: '0x46a6' });
+    tree.write(cards[0].pci.directory, { device: '0x4905' });
     assert.deepEqual(await facts(), [
       [undefined, 2 ** 35],
       ['Intel Arc B580', 8514437120],
     ]);
+  });
+
+  it('name an integrated GPU after its processor', async () => {
+    const { tree, cards } = twoCards();
+    // As Linux's pciids.h has them.
+    const processors = {
+      '46d1': 'Alder',
+      '3ea0': 'Whiskey',
+      '3ea5': 'Coffee',
+      '7d55': 'Meteor',
+      '7d51': 'Arrow',
+    };
+    for (const [id, processor] of Object.entries(processors)) {
+      tree.write(cards[0].pci.directory, { device: `0x${id}` });
+      assert.equal((await devicesUnder(tree, {}))[0].model, `Intel ${processor} Lake iGPU`);
+    }
   });
 });
 

@@ -16,11 +16,22 @@ const PRODUCTS = new Map(Object.entries({
   'e20b': 'Arc B580', 'e20c': 'Arc B570', 'e211': 'Arc Pro B60', 'e212': 'Arc Pro B50',
 }));
 
+/** Integrated GPUs go by their processor, since one ID is sold under several names. The IDs are from Linux's pciids.h. */
+// prettier-ignore
+const PROCESSORS = Object.entries({
+  'Skylake': /^19/, 'Apollo Lake': /^5a8/, 'Gemini Lake': /^318/, 'Kaby Lake': /^59/, 'Whiskey Lake': /^3ea[0-4]/,
+  'Coffee Lake': /^3e/, 'Comet Lake': /^9b/, 'Ice Lake': /^8a/, 'Elkhart Lake': /^45/, 'Jasper Lake': /^4e/,
+  'Tiger Lake': /^9a/, 'Rocket Lake': /^4c/, 'Alder Lake': /^46/, 'Raptor Lake': /^a7/,
+  'Meteor Lake': /^7d(40|45|55|60|d5)/, 'Arrow Lake': /^(7d(41|51|67|d1)|b640)/, 'Lunar Lake': /^64/, 'Panther Lake': /^b0/,
+});
+
 export async function readGpuFacts(
   host: Host,
   card: DrmCard,
 ): Promise<Pick<Hardware, 'model' | 'memoryBytes'>> {
-  const product = PRODUCTS.get(card.pci.device ?? '');
+  const { device = '' } = card.pci;
+  const [processor] = PROCESSORS.find(([, ids]) => ids.test(device)) ?? [];
+  const product = PRODUCTS.get(device) ?? (processor && `${processor} iGPU`);
   return {
     model: product && `Intel ${product}`,
     memoryBytes: (await memoryFromCgroup(host, card)) || (await memoryFromSysfs(host, card)) || undefined,
