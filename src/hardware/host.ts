@@ -1,4 +1,5 @@
 import {
+  accessSync,
   closeSync,
   constants,
   existsSync,
@@ -133,6 +134,16 @@ export class Host {
   /** As `attribute`, for one that a driver may refuse. */
   poll(path: string): Promise<string | undefined> {
     return this.attribute(path).catch(() => undefined);
+  }
+
+  /** False on a read-only mount too. */
+  isWritable(path: string): boolean {
+    try {
+      accessSync(this.locate(path), constants.W_OK);
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** Gives a value to a sysfs attribute, as `echo` does. It never makes or truncates a file. */

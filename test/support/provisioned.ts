@@ -17,6 +17,8 @@ export const ordersOf = (...orders) => ({ intel: { [orders[0].kind]: orders } })
 /** A machine whose drivers take each write at once, or refuse it with an error, as the kernel's do. */
 export function provisionedMachine(create, kind) {
   const tree = emptyMachine();
+  // A real node takes a process to make, and nothing here opens one.
+  tree.deviceNode = (path) => tree.write('/', { [path]: '' });
   const kernel = new Kernel(tree, { watches: false });
   const host = new Host(tree.root);
   const machine = { tree, kernel, host, writesUntilCrash: Infinity };

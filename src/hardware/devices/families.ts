@@ -5,7 +5,7 @@ import { awsNeurons } from './aws-neuron.ts';
 import type { FamilyFactory } from './device.ts';
 import { intelGaudis } from './gaudi/index.ts';
 import { hostDevices } from './host-devices.ts';
-import { intelDlbs } from './intel/dlb.ts';
+import { intelDlbs } from './intel/dlb/index.ts';
 import { intelFpgas } from './intel/fpga/index.ts';
 import { INTEL_GPU_MONITORS } from './intel/gpu-monitoring.ts';
 import { intelGpus } from './intel/gpu.ts';

@@ -46,6 +46,7 @@ describe('Intel DSA and IAA', () => {
     assert.deepEqual(reasonsOf(monitor.summary), [`${ADDRESS}: dsa0 has no enabled work queue`]);
 
     unit.enableQueues({}, SHARED);
+    skipAhead(5000);
     await until((summary) =>
       assert.deepEqual(offersOf(summary), [
         'dsa.intel.com/wq-user-dedicated wq-user-dedicated-wq0.0-0',
@@ -108,7 +109,56 @@ describe('Intel DSA and IAA', () => {
     assert.deepEqual(unit.enabledQueues, ['wq0.0']);
   });
 
+  it('keep their queues if vfio-pci would turn the device away', async () => {
+    const { tree, kernel, unit, refusal, settle } = machine();
+    kernel.loadPciDriver('vfio-pci');
+    unit.enableQueues({});
+    tree.write('/sys/module/vfio_pci/parameters', { disable_denylist: 'N' });
+    assert.equal(
+      await refusal(VFIO, {}),
+      'vfio-pci must be loaded with disable_denylist=1 to take an 8086:0b25',
+    );
+    tree.write('/sys/module/vfio_pci/parameters', { disable_denylist: 'Y' });
+    assert.deepEqual(offersOf(await settle(VFIO, {})), [`dsa.intel.com/vfio ${ADDRESS}`]);
+  });
+
   describe('provisioning', () => {
+    it('passes over what accel-config saves of settings that the device lacks', async () => {
+      const { unit, settle } = machine('Iaa', 1);
+      // Before Linux 6.2, an IAA device shows this limit, and its queues a size of 32.
+      unit.show({ max_batch_size: 1 });
+      for (const [size, batch] of [
+        [16, 32],
+        [32, 0],
+      ]) {
+        const text = layout({ size, max_batch_size: batch, ats_disable: -2, driver_name: '' }, 'iaxX');
+        assert.equal((await settle({}, file(text, 'iaa.conf'))).refusals, undefined);
+        assert.equal(unit.read('size', 'wq1.0'), String(size));
+      }
+    });
+
+    it('sets a traffic class only where the driver takes one', async () => {
+      const { tree, kernel, unit, settle } = machine();
+      const order = [{}, file(layout().replace('"grouped_w', '"traffic_class_a": 0, "grouped_w'))];
+      unit.show({ version: '0x200' });
+      await settle(...order);
+      assert.deepEqual(unit.enabledQueues, ['wq0.0']);
+
+      tree.write('/sys/module/idxd/parameters', { tc_override: 'Y' });
+      kernel.writable(`${unit.directory}/group0.0/traffic_class_a`);
+      await settle(...order);
+      assert.equal(unit.read('traffic_class_a', 'group0.0'), '0');
+    });
+
+    it('takes an engine out of its group once the file no longer has it', async () => {
+      const { unit, settle } = machine('Dsa', 0, { queues: 1, groups: 2 });
+      const second = '"grouped_engines":[{"dev":"engineX.1","group_id":0},';
+      await settle({}, file(layout().replace('"grouped_engines":[', second)));
+      assert.equal(unit.read('group_id', 'engine0.1'), '0');
+      await settle({}, file(layout()));
+      assert.equal(unit.read('group_id', 'engine0.1'), '-1');
+    });
+
     it("goes by the node's own file, as people write them, and is done once", async () => {
       const { kernel, unit, settle } = machine('Dsa', 12);
       const text = layout({

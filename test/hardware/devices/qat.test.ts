@@ -47,6 +47,26 @@ describe('Intel QAT', () => {
     );
   });
 
+  it('notices new functions that have no driver within five seconds', async () => {
+    const { tree, card } = machine();
+    const { monitor } = await watchMachine(tree, {
+      families: [intelQats],
+      orders: ordersOf(intelOrder('Qat', { maxNumDevices: 1 })),
+    });
+    // By now, the retries for a card that is not served are further apart than that.
+    for (let tick = 0; tick < 3; tick++) {
+      skipAhead(30_000);
+      await monitor.tick();
+    }
+    card.enableVfs();
+    skipAhead(5000);
+    await monitor.tick();
+    assert.deepEqual(
+      monitor.summary.chores.map(({ purpose }) => purpose),
+      [`bind ${VF1} to vfio-pci`],
+    );
+  });
+
   it('is named after its services, from debugfs where sysfs lacks them', async () => {
     const { tree, card, discover } = machine();
     card.enableVfs('vfio-pci');
@@ -218,6 +238,15 @@ describe('Intel QAT', () => {
       kernel.bind(VF2, 'pci-stub');
       assert.match(await refusal(...order), /would take 0000:6b:00.2 from pci-stub/);
       assert.deepEqual(offersOf(await discover(...order)), [`qat.intel.com/cy ${VF1}`]);
+    });
+
+    it('is refused where sysfs is read-only, so that what works stays on offer', async () => {
+      const { host, card, refusal, discover } = machine();
+      card.enableVfs('vfio-pci');
+      host.isWritable = (path) => path !== '/sys/devices';
+      assert.match(await refusal({}, file('ServicesEnabled=dc')), /cannot write \/sys\/devices$/);
+      assert.equal((await discover({}, file('ServicesEnabled=dc'))).devices.length, 2);
+      assert.equal((await discover({}, file('ServicesEnabled=sym;asym'))).refusals, undefined);
     });
 
     it('refuses a bad file by its cause, and then binds nothing', async () => {

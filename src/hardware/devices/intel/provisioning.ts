@@ -1,46 +1,13 @@
-// What QAT, DSA and IAA have in common when an object asks for their hardware to be set up.
+// What the families have in common when an object asks for their hardware to be set up.
 import { setTimeout } from 'node:timers/promises';
-import { abridged } from '../../../api/abridged.ts';
-import type { IntelKind, IntelOrder } from '../../../api/berth/device-orders.ts';
+import type { IntelOrder } from '../../../api/berth/device-orders.ts';
 import type { Host } from '../../host.ts';
-import type { Discovery } from '../device.ts';
-import { type DeviceOrders, sourceOf } from '../orders.ts';
-import { optionsOf } from './sharing.ts';
 
 const EFFECT_TIMEOUT_MS = 5000;
 const MAX_FILE_CHARACTERS = 256 * 1024;
-const MOST_REASONS = 3;
 
 /** Why an object's orders cannot be carried out. Unlike other errors, it does not fail a discovery. */
 export class Refusal extends Error {}
-
-export class Refusals {
-  readonly #reasons = new Set<string>();
-
-  add(reason: string): void {
-    this.#reasons.add(reason);
-  }
-
-  /** The result of the work, or undefined if it was refused. */
-  async attempt<T>(work: () => T | Promise<T>): Promise<T | undefined> {
-    try {
-      return await work();
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.add(error.message);
-      return undefined;
-    }
-  }
-
-  of(order: IntelOrder): Discovery['refusals'] {
-    const reasons = abridged([...this.#reasons], MOST_REASONS, (more) => more);
-    return reasons.length > 0 ? { [sourceOf(order)]: reasons.join('; ') } : undefined;
-  }
-}
-
-export function optionsAndFilesOf(kind: IntelKind, orders: DeviceOrders): unknown {
-  return [optionsOf(kind, orders), orders.intel?.[kind]?.[0]?.provisioning];
-}
 
 export interface ConfigFile {
   name: string;

@@ -8,6 +8,7 @@ export const VFIO = 'vfio-pci';
 export const PCI_DRIVERS = '/sys/bus/pci/drivers';
 
 const NO_IOMMU_MODE = '/sys/module/vfio/parameters/enable_unsafe_noiommu_mode';
+const DENY_LIST_OFF = '/sys/module/vfio_pci/parameters/disable_denylist';
 /** vfio-pci turns these away, for their errata, unless it is told not to. */
 const DENY_LIST = ['0443', '19e3', '37c9', '0b25'];
 
@@ -32,8 +33,11 @@ export async function vfioAccess(
 /** Refuses a binding that is sure to fail, before the function has been taken from the driver that it has. */
 export async function requireBindable(host: Host, pci: PciFunction, driver: string): Promise<void> {
   if (!host.exists(`${PCI_DRIVERS}/${driver}`)) throw new Refusal(`the driver ${driver} is not loaded`);
-  if (driver !== VFIO || host.linkName(`${pci.directory}/iommu_group`) !== undefined) return;
-  if ((await host.attribute(NO_IOMMU_MODE)) !== 'Y')
+  if (driver !== VFIO) return;
+  if (DENY_LIST.includes(pci.device ?? '') && (await host.attribute(DENY_LIST_OFF)) === 'N')
+    throw new Refusal(`${VFIO} must be loaded with disable_denylist=1 to take an 8086:${pci.device}`);
+  const hasGroup = host.linkName(`${pci.directory}/iommu_group`) !== undefined;
+  if (!hasGroup && (await host.attribute(NO_IOMMU_MODE)) !== 'Y')
     throw new Refusal(`${VFIO} needs the IOMMU, which is off`);
 }
 
@@ -49,7 +53,7 @@ export async function requireUnopened(host: Host, { directory, address }: PciFun
 
 /** Goes on from wherever an earlier attempt stopped. */
 export async function rebind(host: Host, pci: PciFunction, driver: string): Promise<void> {
-  const { directory, address = '', device = '' } = pci;
+  const { directory, address = '' } = pci;
   const bound = (): string | undefined => host.linkName(`${directory}/driver`);
   const former = bound();
   if (former === driver) return;
@@ -60,11 +64,5 @@ export async function rebind(host: Host, pci: PciFunction, driver: string): Prom
   // First, so that no other driver can take the function while it has none.
   await ensure(host, `${directory}/driver_override`, driver);
   if (former) await ensure(host, `${PCI_DRIVERS}/${former}/unbind`, address, () => bound() !== former);
-  try {
-    await ensure(host, `${PCI_DRIVERS}/${driver}/bind`, address, () => bound() === driver);
-  } catch (error) {
-    if (driver !== VFIO || !DENY_LIST.includes(device)) throw error;
-    const hint = `${VFIO} takes this model only if it is loaded with disable_denylist=1`;
-    throw new Error(`${(error as Error).message}; ${hint}`, { cause: error });
-  }
+  await ensure(host, `${PCI_DRIVERS}/${driver}/bind`, address, () => bound() === driver);
 }

@@ -7,8 +7,10 @@ export interface Attribute {
   parse(text: string): string | undefined;
   /** Its name before Linux 5.17, which files may still use. */
   formerly?: string;
-  /** As accel-config does, it is passed over on a device or driver that lacks it. */
+  /** It is passed over on a device or driver that lacks it, for which accel-config saves a negative number. */
   optional?: boolean;
+  /** IAA lacks it, though older drivers show it there, and accel-config then saves it. */
+  dsaOnly?: boolean;
 }
 
 export type PartKind = 'device' | 'group' | 'engine' | 'wq';
@@ -34,9 +36,8 @@ const FLAGS = new Map([
   ['true', '1'],
 ]);
 const flag: Attribute = { takes: '0 or 1', parse: (text) => FLAGS.get(text) };
-const buffers: Attribute = { ...integer(0, 255), optional: true };
-/** -1 stands for the driver's choice. */
-const trafficClass = integer(-1, 7);
+const buffers: Attribute = { ...integer(0, 255), optional: true, dsaOnly: true };
+const trafficClass: Attribute = { ...integer(0, 7), optional: true };
 const progressLimit: Attribute = { ...integer(0, 3), optional: true };
 /** The driver rounds these up. */
 const powerOfTwo = (most: number): Attribute => integer(1, most, (value) => 2 ** Math.ceil(Math.log2(value)));
@@ -62,7 +63,7 @@ export const ATTRIBUTES: Record<PartKind, Readonly<Record<string, Attribute>>> =
   },
   group: {
     read_buffers_reserved: { ...buffers, formerly: 'tokens_reserved' },
-    use_read_buffer_limit: { ...flag, optional: true, formerly: 'use_token_limit' },
+    use_read_buffer_limit: { ...flag, optional: true, dsaOnly: true, formerly: 'use_token_limit' },
     read_buffers_allowed: { ...buffers, formerly: 'tokens_allowed' },
     traffic_class_a: trafficClass,
     traffic_class_b: trafficClass,
@@ -79,7 +80,7 @@ export const ATTRIBUTES: Record<PartKind, Readonly<Record<string, Attribute>>> =
     prs_disable: { ...flag, optional: true },
     ats_disable: { ...flag, optional: true },
     block_on_fault: flag,
-    max_batch_size: { ...powerOfTwo(2 ** 15), optional: true },
+    max_batch_size: { ...powerOfTwo(2 ** 15), optional: true, dsaOnly: true },
     max_transfer_size: powerOfTwo(2 ** 31),
     op_config: operations,
     type: matching(/^(user|kernel)$/, 'user or kernel'),

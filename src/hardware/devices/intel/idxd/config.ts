@@ -31,7 +31,7 @@ export function parseLayouts({ name, text }: ConfigFile, prefix: string, number:
       // What accel-config saves of a machine has both kinds of device, and each kind has its own object.
       const { dev } = Object(entry) as { dev?: unknown };
       if (typeof dev === 'string' && /^(dsa|iax)\d+$/.test(dev) && !dev.startsWith(prefix)) continue;
-      const parts = partsOf(entry, 'device', `${prefix}N`);
+      const parts = partsOf(entry, 'device', `${prefix}N`, prefix === 'dsa');
       const device = parts[0]?.name ?? '';
       if (layouts.has(device)) throw new Refusal(`${device} is described twice`);
       layouts.set(device, checked(device, parts));
@@ -59,7 +59,7 @@ function listOf(value: unknown, what: string): unknown[] {
 }
 
 /** The part, and those within it. `form` is what its name must look like, with N for any number. */
-function partsOf(entry: unknown, kind: PartKind, form: string): Part[] {
+function partsOf(entry: unknown, kind: PartKind, form: string, isDsa: boolean): Part[] {
   const { dev: name, ...fields } = Object(entry) as Record<string, unknown>;
   const pattern = new RegExp(`^${form.replace('.', '\\.').replace('N', '(0|[1-9]\\d{0,3})')}$`);
   if (typeof name !== 'string' || !pattern.test(name))
@@ -73,7 +73,7 @@ function partsOf(entry: unknown, kind: PartKind, form: string): Part[] {
     if (listed) {
       const childForm = `${listed}${Number.parseInt(name.replace(/^\D+/, ''))}.N`;
       for (const child of listOf(value, `${key} of ${name}`))
-        parts.push(...partsOf(child, listed, childForm));
+        parts.push(...partsOf(child, listed, childForm, isDsa));
       continue;
     }
     const known = Object.entries(ATTRIBUTES[kind]).find(
@@ -81,6 +81,8 @@ function partsOf(entry: unknown, kind: PartKind, form: string): Part[] {
     );
     if (!known) throw new Refusal(`${name} has the unknown key ${quote(key)}`);
     const [setting, attribute] = known;
+    const isUnset = attribute.optional && (value === '' || (typeof value === 'number' && value < 0));
+    if (isUnset || (attribute.dsaOnly && !isDsa)) continue;
     const text =
       typeof value === 'string' ? value.trim() : typeof value !== 'object' && JSON.stringify(value);
     settings[setting] = text ? attribute.parse(text) : undefined;
@@ -99,8 +101,6 @@ function checked(device: string, parts: Part[]): Part[] {
     if (names.has(name)) throw new Refusal(`${name} is described twice`);
     names.add(name);
     if (!hasBufferLimit) delete settings.use_read_buffer_limit;
-    for (const key of ['traffic_class_a', 'traffic_class_b'])
-      if (settings[key] === '-1') delete settings[key];
     if (kind !== 'wq') continue;
     completeQueue(name, settings);
     if (!engineGroups.has(settings.group_id))

@@ -1,11 +1,10 @@
-import type { IntelOrder } from '../../../../api/berth/device-orders.ts';
 import type { Host } from '../../../host.ts';
 import { findFunctions, lackingDriver } from '../../bus-search.ts';
-import type { Chore, Device, Discovery, Grant, UnservedHardware } from '../../device.ts';
-import { sourceOf } from '../../orders.ts';
+import type { Device, Grant } from '../../device.ts';
 import { describePci, INTEL, type PciFunction } from '../../pci.ts';
-import { chooseFile, type ConfigFile, Refusals } from '../provisioning.ts';
+import { chooseFile, type ConfigFile } from '../provisioning.ts';
 import { replicated } from '../sharing.ts';
+import type { Survey, Task } from '../survey.ts';
 import { rebind, requireBindable, VFIO, vfioAccess } from '../vfio.ts';
 import { defaultLayout, parseLayouts } from './config.ts';
 import { Layout, requireIdle, requireNoKernelQueue } from './layout.ts';
@@ -18,57 +17,43 @@ export interface Accelerator {
   deviceIds: readonly string[];
 }
 
-/** One look at a node's DSA or IAA devices, under the object that governs them. */
-export class IdxdSurvey {
-  readonly #host: Host;
+/** Fills a survey with a node's DSA or IAA devices. */
+export class IdxdSurveyor {
+  readonly #survey: Survey;
   readonly #accelerator: Accelerator;
-  readonly #order: IntelOrder;
-  readonly #domain: string;
   readonly #driver: string;
-  readonly #devices: Device[] = [];
-  readonly #unserved: UnservedHardware[] = [];
-  readonly #chores: Chore[] = [];
-  readonly #refusals = new Refusals();
 
-  constructor(host: Host, accelerator: Accelerator, order: IntelOrder) {
-    this.#host = host;
+  constructor(survey: Survey, accelerator: Accelerator) {
+    this.#survey = survey;
     this.#accelerator = accelerator;
-    this.#order = order;
-    this.#domain = `${accelerator.kind.toLowerCase()}.intel.com`;
-    this.#driver = order.options.driver ?? IDXD;
+    this.#driver = survey.order.options.driver ?? IDXD;
   }
 
-  async take(nodeName: string | undefined): Promise<Discovery & { units: readonly Unit[] }> {
+  async take(nodeName: string | undefined): Promise<Unit[]> {
+    const { host, order } = this.#survey;
     const { prefix, deviceIds, kind } = this.#accelerator;
-    const units = await findUnits(this.#host, prefix);
-    const asked =
-      this.#order.provisioning && (await this.#refusals.attempt(() => this.#readOrders(units, nodeName)));
+    const units = await findUnits(host, prefix);
+    const asked = order.provisioning && (await this.#survey.attempt(() => this.#readOrders(units, nodeName)));
 
-    for (const pci of await findFunctions(this.#host, INTEL, deviceIds)) {
+    for (const pci of await findFunctions(host, INTEL, deviceIds)) {
       const unit = units.find(({ address }) => address === pci.address);
       if (pci.driver !== this.#driver) await this.#addStray(pci, unit, kind === 'Dsa' && !!asked);
       else if (this.#driver === VFIO) await this.#addWhole(pci);
     }
     if (this.#driver === IDXD) for (const unit of units) await this.#addUnit(unit, asked?.get(unit));
-    return {
-      units,
-      devices: this.#devices,
-      unserved: this.#unserved,
-      chores: this.#chores,
-      refusals: this.#refusals.of(this.#order),
-    };
+    return units;
   }
 
   /** A device that the file does not describe is left as it is. */
   #readOrders(units: readonly Unit[], nodeName: string | undefined): Map<Unit, Layout> {
-    const file = chooseFile(this.#order, nodeName);
+    const file = chooseFile(this.#survey.order, nodeName);
     const layouts = new Map<Unit, Layout>();
     if (this.#driver !== IDXD) return layouts;
     if (file) this.#checkNames(file, units);
     for (const unit of units) {
       const { prefix, number, name } = unit;
       const parts = file ? parseLayouts(file, prefix, number).get(name) : defaultLayout(prefix, number);
-      if (parts) layouts.set(unit, new Layout(this.#host, unit, parts));
+      if (parts) layouts.set(unit, new Layout(this.#survey.host, unit, parts));
     }
     return layouts;
   }
@@ -78,12 +63,12 @@ export class IdxdSurvey {
     const described = parseLayouts(file, this.#accelerator.prefix, units[0]?.number ?? 0);
     for (const name of units.length > 0 ? described.keys() : [])
       if (!units.some((unit) => unit.name === name))
-        this.#refusals.add(`${file.name}: the node has no ${name}`);
+        this.#survey.refuse(`${file.name}: the node has no ${name}`);
   }
 
   async #addStray(pci: PciFunction, unit: Unit | undefined, mayBind: boolean): Promise<void> {
-    const [host, driver, place] = [this.#host, this.#driver, pci.address ?? ''];
-    const bind = async (): Promise<Chore> => {
+    const [{ host, unserved }, driver, place] = [this.#survey, this.#driver, pci.address ?? ''];
+    const binding = async (): Promise<Task[]> => {
       await requireBindable(host, pci, driver);
       if (unit) await requireNoKernelQueue(host, unit);
       const perform = async (): Promise<void> => {
@@ -91,64 +76,37 @@ export class IdxdSurvey {
         await rebind(host, pci, driver);
       };
       const ids = unit ? idsOf(host, unit) : [place];
-      return {
-        source: sourceOf(this.#order),
-        purpose: `bind ${place} to ${driver}`,
-        place,
-        domain: this.#domain,
-        ids,
-        perform,
-      };
+      return [{ purpose: `bind ${place} to ${driver}`, place, ids, perform }];
     };
     const isFreeToTake = [undefined, IDXD, VFIO].includes(pci.driver);
-    const chore = mayBind && isFreeToTake && (await this.#refusals.attempt(bind));
-    if (chore) this.#chores.push(chore);
-    else this.#unserved.push(...lackingDriver([pci], driver));
+    const isPlanned = mayBind && isFreeToTake && (await this.#survey.plan(binding));
+    if (!isPlanned) unserved.push(...lackingDriver([pci], driver));
   }
 
   async #addWhole(pci: PciFunction): Promise<void> {
-    const [access, id] = [await vfioAccess(this.#host, pci, 'VFIO_BDF'), pci.address];
-    if (access && id)
-      this.#devices.push({
-        ...describePci(pci),
-        ...access,
-        resource: `${this.#domain}/vfio`,
-        id,
-        place: id,
-        pci,
-      });
-    else this.#unserved.push({ ...describePci(pci), reason: `${VFIO} has made no device for it` });
+    const { host, domain, devices } = this.#survey;
+    const [access, id] = [await vfioAccess(host, pci, 'VFIO_BDF'), pci.address];
+    if (!access || !id) return this.#survey.leaveOut(pci, `${VFIO} has made no device for it`);
+    devices.push({ ...describePci(pci), ...access, resource: `${domain}/vfio`, id, place: id, pci });
   }
 
   async #addUnit(unit: Unit, layout: Layout | undefined): Promise<void> {
-    const chore = layout && (await this.#refusals.attempt(() => this.#choreFor(unit, layout)));
-    if (chore) this.#chores.push(chore);
-    const queues = await enabledQueues(this.#host, unit);
-    for (const queue of queues) this.#devices.push(await this.#deviceOf(unit, queue));
-    if (queues.length === 0 && !chore)
-      this.#unserved.push({ ...describePci(unit.pci), reason: `${unit.name} has no enabled work queue` });
-  }
-
-  async #choreFor(unit: Unit, layout: Layout): Promise<Chore | undefined> {
-    if (await layout.isInPlace()) return undefined;
-    await layout.requireFeasible();
-    return {
-      source: sourceOf(this.#order),
-      purpose: `set up the work queues of ${unit.name}`,
-      place: unit.address,
-      domain: this.#domain,
-      ids: idsOf(this.#host, unit),
-      perform: () => layout.apply(),
-    };
+    const { host, devices } = this.#survey;
+    const tasks = layout && (await this.#survey.plan(async () => [await layoutTask(host, unit, layout)]));
+    const queues = await enabledQueues(host, unit);
+    for (const queue of queues) devices.push(await this.#deviceOf(unit, queue));
+    if (queues.length === 0 && !tasks?.length)
+      this.#survey.leaveOut(unit.pci, `${unit.name} has no enabled work queue`);
   }
 
   async #deviceOf(unit: Unit, queue: Queue): Promise<Device> {
+    const { host, domain, order } = this.#survey;
     const { name, type, mode } = queue;
-    const grant = type === 'user' ? await queueGrant(this.#host, unit, queue) : { nodes: [] };
+    const grant = type === 'user' ? await queueGrant(host, unit, queue) : { nodes: [] };
     return {
       ...describePci(unit.pci),
-      resource: `${this.#domain}/wq-${type}-${mode}`,
-      ...replicated(`wq-${type}-${mode}-${name}`, mode === 'shared' ? this.#order.options.sharedDevNum : 1),
+      resource: `${domain}/wq-${type}-${mode}`,
+      ...replicated(`wq-${type}-${mode}-${name}`, mode === 'shared' ? order.options.sharedDevNum : 1),
       place: `${unit.address}/${name}`,
       aliases: stemsOf(name),
       grant,
@@ -156,6 +114,17 @@ export class IdxdSurvey {
       pci: unit.pci,
     };
   }
+}
+
+async function layoutTask(host: Host, unit: Unit, layout: Layout): Promise<Task | undefined> {
+  if (await layout.isInPlace()) return undefined;
+  await layout.requireFeasible();
+  return {
+    purpose: `set up the work queues of ${unit.name}`,
+    place: unit.address,
+    ids: idsOf(host, unit),
+    perform: () => layout.apply(),
+  };
 }
 
 /** libaccel-config opens a queue by its numbers, through a link that udev makes on the host. */

@@ -1,11 +1,9 @@
-import type { IntelOrder } from '../../../../api/berth/device-orders.ts';
 import type { Host } from '../../../host.ts';
-import type { Device, Discovery, Family, FamilyFactory, FamilyOptions, Faults } from '../../device.ts';
+import type { Device, Family, FamilyFactory, FamilyOptions, Faults } from '../../device.ts';
 import { INTEL } from '../../pci.ts';
-import { claimedBy } from '../claims.ts';
-import { optionsAndFilesOf } from '../provisioning.ts';
+import { onRequest, seldomListed } from '../survey.ts';
 import { PCI_DRIVERS, VFIO } from '../vfio.ts';
-import { type Accelerator, IdxdSurvey } from './discovery.ts';
+import { type Accelerator, IdxdSurveyor } from './discovery.ts';
 import { BUS_DRIVERS, IDXD, type Unit } from './units.ts';
 
 const STATE_INTERVAL_MS = 5000;
@@ -20,30 +18,15 @@ export const intelIaas: FamilyFactory = (host, options) =>
 
 function idxdFamily(host: Host, options: FamilyOptions, accelerator: Accelerator): Family {
   const { kind, prefix, deviceIds } = accelerator;
-  const wanting = (): readonly IntelOrder[] => options.orders().intel?.[kind] ?? [];
   let units: readonly Unit[] = [];
   let lastCheck: { at: number; faults: Promise<Faults> } | undefined;
 
-  async function discover(): Promise<Discovery> {
-    const [order] = wanting();
-    const claim = claimedBy(wanting());
-    if (!order) return { devices: [] };
-    const {
-      devices,
-      units: found,
-      ...rest
-    } = await new IdxdSurvey(host, accelerator, order).take(options.nodeName);
-    [units, lastCheck] = [found, undefined];
-    return { ...rest, devices: devices.map((device) => ({ ...device, ...claim })) };
-  }
-
   /** A queue is enabled by binding it to one of the bus's drivers, which lists it before it has made its node. */
-  function signature(): string {
-    const folders = host.list(BUS_DRIVERS).map((driver) => `${BUS_DRIVERS}/${driver}`);
-    folders.push(`/dev/${prefix}`);
-    if (kind === 'Dsa') folders.push(`${PCI_DRIVERS}/${VFIO}`);
-    return folders.map((folder) => host.list(folder)).join(';');
-  }
+  const watchedFolders = (): string[] => [
+    ...host.list(BUS_DRIVERS).map((driver) => `${BUS_DRIVERS}/${driver}`),
+    `/dev/${prefix}`,
+    ...(kind === 'Dsa' ? [`${PCI_DRIVERS}/${VFIO}`] : []),
+  ];
 
   function faults(devices: readonly Device[]): Promise<Faults> {
     const at = performance.now();
@@ -53,15 +36,14 @@ function idxdFamily(host: Host, options: FamilyOptions, accelerator: Accelerator
   }
 
   return {
-    name: `intel-${kind.toLowerCase()}`,
+    ...onRequest(host, options, kind, async (survey) => {
+      units = await new IdxdSurveyor(survey, accelerator).take(options.nodeName);
+      lastCheck = undefined;
+    }),
     drivers: kind === 'Dsa' ? [IDXD, VFIO] : [IDXD],
     catalogue: `${PCI_DRIVERS}/${IDXD}`,
-    labelPrefixes: [],
     claims: ({ vendor, device = '' }) => vendor === INTEL && deviceIds.includes(device),
-    ordersThatMatter: (orders) => optionsAndFilesOf(kind, orders),
-    dormant: () => wanting().length === 0,
-    signature,
-    discover,
+    signature: seldomListed(host, watchedFolders),
     faults,
   };
 }

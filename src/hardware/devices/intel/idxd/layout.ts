@@ -7,7 +7,9 @@ import { BUS_DRIVERS, enabledQueues, IDXD, partNames, type Unit } from './units.
 
 /** Groups come before their engines, whose number would otherwise bound their read buffers from below. */
 const ORDER: readonly PartKind[] = ['device', 'group', 'engine', 'wq'];
-const FIRST_VERSION_WITH_TRAFFIC_CLASSES = 0x200;
+/** Up to this version of the hardware, the driver fixes the traffic classes unless it is told not to. */
+const LAST_FIXED_VERSION = 0x200;
+const TRAFFIC_CLASS_OVERRIDE = '/sys/module/idxd/parameters/tc_override';
 /** The device's attribute that bounds a setting. */
 const LIMITS = {
   read_buffer_limit: 'max_read_buffers',
@@ -39,6 +41,10 @@ export class Layout {
     if (namesOf(await enabledQueues(this.#host, this.#unit)) !== namesOf(this.#queues)) return false;
     for (const [path, value] of await this.#values())
       if ((await this.#host.attribute(path)) !== value) return false;
+    for (const engine of partNames(this.#host, this.#unit, 'engine')) {
+      const isNamed = this.#parts.some(({ name }) => name === engine);
+      if (!isNamed && (await this.#read(`${engine}/group_id`)) !== '-1') return false;
+    }
     return true;
   }
 
@@ -121,16 +127,16 @@ export class Layout {
 
   /** What each attribute is to hold, in the order of writing. */
   async #values(): Promise<Map<string, string>> {
-    const { directory, name: device, prefix } = this.#unit;
-    const hasTrafficClasses = Number(await this.#read('version')) >= FIRST_VERSION_WITH_TRAFFIC_CLASSES;
+    const { directory, name: device } = this.#unit;
+    const hasTrafficClasses =
+      Number(await this.#read('version')) > LAST_FIXED_VERSION ||
+      (await this.#host.attribute(TRAFFIC_CLASS_OVERRIDE)) === 'Y';
     const values = new Map<string, string>();
     for (const { kind, name, settings } of this.#parts) {
       const folder = kind === 'device' ? directory : `${directory}/${name}`;
       for (const [key, { formerly = key, optional }] of Object.entries(ATTRIBUTES[kind])) {
         const value = settings[key];
         if (value === undefined || (key.startsWith('traffic_class') && !hasTrafficClasses)) continue;
-        // IAA has neither, though older drivers show the attributes.
-        if (prefix === 'iax' && /read_buffer|batch_size/.test(key)) continue;
         const path = [key, formerly]
           .map((each) => `${folder}/${each}`)
           .find((each) => this.#host.exists(each));

@@ -2,7 +2,7 @@ import type { Host } from '../../../host.ts';
 import { PCI_ADDRESS, type PciFunction, readPciFunction } from '../../pci.ts';
 import { PCI_DRIVERS } from '../vfio.ts';
 
-export const DOMAIN = 'qat.intel.com';
+const DOMAIN = 'qat.intel.com';
 
 export interface Model {
   /** The kernel's driver for its virtual functions. Without `vf`, that for its physical ones. */

@@ -1,15 +1,13 @@
 import type { Host } from '../../../host.ts';
-import type { Chore } from '../../device.ts';
 import type { PciFunction } from '../../pci.ts';
 import { comesTrue, ensure, Refusal } from '../provisioning.ts';
+import type { Task } from '../survey.ts';
 import { requireUnopened, VFIO } from '../vfio.ts';
 import { type Card, type Model, readVirtualFunctions } from './cards.ts';
 import type { QatConfig } from './config.ts';
 
 export const DPDK_DRIVERS = [VFIO, 'igb_uio'];
 const RESET_TIMEOUT_MS = 15_000;
-
-export type Task = Omit<Chore, 'source' | 'domain'>;
 
 /** Only a person or a tool binds a function to any other driver, and has a use for it there. */
 export function isFreeToTake({ driver }: PciFunction, { vfDriver }: Model): boolean {
