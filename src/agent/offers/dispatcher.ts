@@ -26,6 +26,7 @@ import type { Service } from './service.ts';
 export interface DispatcherDeps {
   host: Host;
   client: KubeClient | undefined;
+  standalone: boolean;
   nodeName: string;
   log: Logger;
   metrics: Metrics;
