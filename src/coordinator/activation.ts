@@ -1,11 +1,12 @@
 import type { KindName } from '../api/crd.ts';
 import type { ConfigMap } from '../kube/types.ts';
 import type { Install } from '../modules/settings.ts';
+import type { NodeCaches } from './node-caches.ts';
 import type { WantedPolicies } from './policies/wanted.ts';
 import type { Runner } from './runner.ts';
 
 /** What a module's reconcilers are started with. They are stopped and started anew when any of it changes. */
-export interface Activation {
+export interface Activation extends NodeCaches {
   runner: Runner;
   install: Install;
   /** The object on which to warn about the settings. */

@@ -15,6 +15,7 @@ import type { StartModule } from './activation.ts';
 import { ModuleCrds } from './crds.ts';
 import { startDevices } from './devices/index.ts';
 import { startFeatures } from './features/index.ts';
+import { type NodeCaches, shareNodeCaches } from './node-caches.ts';
 import { publishPolicies } from './policies/publisher.ts';
 import { WantedPolicies } from './policies/wanted.ts';
 import { Rivals } from './rivals.ts';
@@ -47,6 +48,8 @@ export class Modules {
   readonly #policies = new WantedPolicies();
   readonly #rivals: Rivals;
   readonly #enqueue: Enqueue;
+  /** Set when the first module starts, since the CRD of inventories may be missing until then. */
+  #lendNodeCaches: ((borrower: Runner) => NodeCaches) | undefined;
 
   constructor(runner: Runner, namespace: string, onChange: () => void) {
     this.#runner = runner;
@@ -128,7 +131,18 @@ export class Modules {
       runner = new Runner({ client, metrics, log: log.child({ module: name }) }, signal);
       const [policies, trial] = [this.#policies, state.is === 'on-trial'];
       if (name === 'core') publishPolicies(runner, policies);
-      else fault = STARTERS[name]({ runner, install, settingsObject, kinds: state.kinds, trial, policies });
+      else {
+        const caches = (this.#lendNodeCaches ??= shareNodeCaches(this.#runner))(runner);
+        fault = STARTERS[name]({
+          runner,
+          install,
+          settingsObject,
+          kinds: state.kinds,
+          trial,
+          policies,
+          ...caches,
+        });
+      }
       runner.start();
     } else if (state.is !== 'starting' && name !== 'core') {
       this.#policies.declare(name, undefined);

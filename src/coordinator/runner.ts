@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { digestOf } from '../api/digest.ts';
-import { type CacheOptions, WatchCache } from '../kube/cache.ts';
+import { type CacheOptions, type Change, WatchCache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { isStaleWrite, messageOf } from '../kube/errors.ts';
 import { WorkQueue } from '../kube/queue.ts';
@@ -16,6 +16,9 @@ import type { Metrics } from './metrics.ts';
  */
 export type Reconciler = (key: string, log: Logger) => Promise<void> | void;
 export type Enqueue = (key: string, delayMs?: number) => void;
+
+/** A cache that was there before its reader, who may find objects in it that no change has announced. */
+export type Watched<T extends KubeObject> = Pick<WatchCache<T>, 'get' | 'list' | 'onChange'>;
 
 export interface RunnerDeps {
   client: KubeClient;
@@ -67,6 +70,21 @@ export class Runner {
   /** As `watch`, for a single object, which is all that a right limited by name allows. */
   watchOne<T extends KubeObject>(resource: Resource<T>, name: string, namespace?: string): WatchCache<T> {
     return this.watch(resource, { namespace, fieldSelector: `metadata.name=${name}` });
+  }
+
+  /** As `watch`, for a cache that a longer-lived runner keeps. Handlers are let go when this one stops. */
+  borrow<T extends KubeObject>(cache: WatchCache<T>): Watched<T> {
+    const handlers: ((change: Change<T>) => unknown)[] = [];
+    this.signal.addEventListener('abort', () => handlers.splice(0));
+    this.#listings.push(cache.whenSynced);
+    return {
+      get: (name, namespace) => cache.get(name, namespace),
+      list: () => cache.list(),
+      onChange(handler) {
+        const index = handlers.push(handler) - 1;
+        cache.onChange((change) => handlers[index]?.(change));
+      },
+    };
   }
 
   control(controller: string, reconcile: Reconciler, workers = 1): Enqueue {

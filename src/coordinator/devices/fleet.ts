@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Outcome } from '../../api/berth/node-inventory.ts';
 import type { LabelSelector } from '../../api/common.ts';
-import { NODE_INVENTORIES, type NodeInventory } from '../../api/kinds.ts';
+import type { NodeInventory } from '../../api/kinds.ts';
 import { selects } from '../../api/label-selector.ts';
-import type { WatchCache } from '../../kube/cache.ts';
-import { isReady, nameOf, outlineOf, subjectOf } from '../../kube/objects.ts';
-import { NODES } from '../../kube/resources.ts';
+import { isReady, nameOf, subjectOf } from '../../kube/objects.ts';
 import type { Node } from '../../kube/types.ts';
-import type { Runner } from '../runner.ts';
+import type { NodeCaches } from '../node-caches.ts';
 import type { Standing } from './verdict.ts';
 
 /** An object, as far as nodes are concerned. */
@@ -21,24 +19,20 @@ export interface Subject {
 /** Whether a change on one node can alter an object's standings. */
 export type Concerns = (subject: Subject) => boolean;
 
-// What is believed of one node, whatever its inventory holds.
-const MAX_OUTCOMES = 1000;
-const MAX_DEVICES = 10_000;
-const MAX_TEXT_LENGTH = 320;
-
 // Every agent answers a change at about the same time, and a status is written once for many answers.
 const GATHER_MS = 250;
 const GATHER_MS_PER_NODE = 0.5;
 
 /** The Nodes, and what their agents say of the orders. */
 export class Fleet {
-  readonly #nodes: WatchCache<Node>;
-  readonly #inventories: WatchCache<NodeInventory>;
-  #size = 0;
+  readonly #nodes: NodeCaches['nodes'];
+  readonly #inventories: NodeCaches['inventories'];
+  #size: number;
 
-  constructor(runner: Runner) {
-    this.#nodes = runner.watch(NODES, { trim: trimNode });
-    this.#inventories = runner.watch(NODE_INVENTORIES, { trim: trimInventory });
+  constructor({ nodes, inventories }: NodeCaches) {
+    this.#nodes = nodes;
+    this.#inventories = inventories;
+    this.#size = nodes.list().length;
     this.#nodes.onChange(({ before, after }) => (this.#size += Number(!before) - Number(!after)));
   }
 
@@ -100,28 +94,4 @@ function labelsOf({ metadata }: Node): Record<string, string> {
 
 function outcomeOf(inventory: NodeInventory | undefined, source: string): Outcome | undefined {
   return inventory?.spec.outcomes?.find((outcome) => outcome.source === source);
-}
-
-function trimNode(node: Node): Node {
-  return {
-    metadata: { ...outlineOf(node).metadata, labels: node.metadata?.labels },
-    status: { conditions: node.status?.conditions?.filter(({ type }) => type === 'Ready') },
-  };
-}
-
-function trimInventory(inventory: NodeInventory): NodeInventory {
-  const outcomes = inventory.spec.outcomes?.slice(0, MAX_OUTCOMES).map((outcome) => ({
-    source: outcome.source.slice(0, MAX_TEXT_LENGTH),
-    generation: outcome.generation,
-    devices: Math.min(Math.max(outcome.devices, 0), MAX_DEVICES),
-    waiting: plain(outcome.waiting),
-    lostTo: plain(outcome.lostTo),
-    problem: plain(outcome.problem),
-  }));
-  return { ...outlineOf(inventory), spec: { policy: '', devices: [], groups: {}, problems: [], outcomes } };
-}
-
-/** Text that cannot steer a terminal, and that the API server stores as it is. */
-function plain(text: string | undefined): string | undefined {
-  return text?.slice(0, MAX_TEXT_LENGTH).replaceAll(/[\p{Cc}\p{Cf}\p{Cs}]/gu, ' ');
 }

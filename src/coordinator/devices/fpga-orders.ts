@@ -1,23 +1,19 @@
 import { once } from 'node:events';
 import type { BitstreamOrder } from '../../api/berth/device-orders.ts';
-import { REGION_ID } from '../../api/intel/fpga-names.ts';
-import { INTEL_PLUGINS, NODE_INVENTORIES, type NodeInventory } from '../../api/kinds.ts';
-import type { CacheOptions, Change, WatchCache } from '../../kube/cache.ts';
+import type { NodeInventory } from '../../api/kinds.ts';
+import type { WatchCache } from '../../kube/cache.ts';
 import { nameOf, outlineOf, subjectOf } from '../../kube/objects.ts';
-import { PODS, type Resource } from '../../kube/resources.ts';
-import type { KubeObject, Pod } from '../../kube/types.ts';
+import { PODS } from '../../kube/resources.ts';
+import type { Pod } from '../../kube/types.ts';
 import type { Activation } from '../activation.ts';
 import type { WantedPolicies } from '../policies/wanted.ts';
 import { Runner } from '../runner.ts';
-import { containersOf, functionsIn, isReserved, MAX_FUNCTIONS } from './fpga-variables.ts';
+import { containersOf, functionsIn, isReserved } from './fpga-variables.ts';
 
-/** A cache that can be stopped before the module is. */
-interface Watch<T extends KubeObject> {
+interface RegionNode {
+  /** Stops the watch when the node no longer serves regions. */
   runner: Runner;
-  cache: WatchCache<T>;
-}
-
-interface RegionNode extends Watch<Pod> {
+  pods: WatchCache<Pod>;
   /** The names under which it serves regions. A DevicePolicy can change them. */
   resources: readonly string[];
 }
@@ -30,28 +26,18 @@ export class BitstreamOrders {
   readonly #runner: Runner;
   readonly #policies: WantedPolicies;
   readonly #nodes = new Map<string, RegionNode>();
-  #inventories: Watch<NodeInventory> | undefined;
 
-  constructor({ runner, policies, kinds }: Activation) {
+  constructor({ runner, policies, inventories }: Activation) {
     this.#runner = runner;
     this.#policies = policies;
-    const kind = INTEL_PLUGINS.get('Fpga');
-    // No node serves regions before there is such an object, so most clusters never need more than this watch.
-    if (kind && kinds.includes(kind)) runner.watch(kind).onChange(() => this.#survey());
+    for (const inventory of inventories.list()) this.#follow(nameOf(inventory), inventory);
+    inventories.onChange((change) => this.#follow(nameOf(subjectOf(change)), change.after));
   }
 
   /** For when the runner's caches are whole. Resolves once every pod has its order, so that a new leader deletes none. */
   async whenWhole(): Promise<void> {
-    await whenSettled(this.#inventories);
     await Promise.all([...this.#nodes.values()].map(whenSettled));
     this.#runner.signal.throwIfAborted();
-  }
-
-  #survey(): void {
-    if (this.#inventories) return;
-    this.#inventories = this.#watch(NODE_INVENTORIES, { trim: trimInventory }, (change) =>
-      this.#follow(nameOf(subjectOf(change)), change.after),
-    );
   }
 
   #follow(name: string, inventory: NodeInventory | undefined): void {
@@ -61,7 +47,7 @@ export class BitstreamOrders {
 
     const node = known ?? this.#watchPods(name);
     node.resources = resources;
-    for (const pod of node.cache.list()) this.#publish(name, pod, bitstreamOrderOf(pod, resources));
+    for (const pod of node.pods.list()) this.#publish(name, pod, bitstreamOrderOf(pod, resources));
     if (resources.length > 0) return;
     this.#nodes.delete(name);
     void node.runner.stop();
@@ -69,23 +55,15 @@ export class BitstreamOrders {
 
   #watchPods(name: string): RegionNode {
     const fieldSelector = `spec.nodeName=${name},status.phase!=Succeeded,status.phase!=Failed`;
-    const watch = this.#watch(PODS, { fieldSelector, trim: trimPod }, (change) =>
-      this.#publish(name, subjectOf(change), change.after && bitstreamOrderOf(change.after, node.resources)),
-    );
-    const node: RegionNode = { ...watch, resources: [] };
+    const runner = new Runner(this.#runner, this.#runner.signal);
+    const pods = runner.watch(PODS, { fieldSelector, trim: trimPod });
+    const node: RegionNode = { runner, pods, resources: [] };
+    pods.onChange((change) => {
+      if (runner.signal.aborted) return;
+      this.#publish(name, subjectOf(change), change.after && bitstreamOrderOf(change.after, node.resources));
+    });
     this.#nodes.set(name, node);
     return node;
-  }
-
-  #watch<T extends KubeObject>(
-    resource: Resource<T>,
-    options: Omit<CacheOptions<T>, 'log'>,
-    onChange: (change: Change<T>) => void,
-  ): Watch<T> {
-    const runner = new Runner(this.#runner, this.#runner.signal);
-    const cache = runner.watch(resource, options);
-    cache.onChange((change) => runner.signal.aborted || onChange(change));
-    return { runner, cache };
   }
 
   #publish(node: string, pod: Pod, bitstreams: BitstreamOrder | undefined): void {
@@ -105,17 +83,8 @@ export function bitstreamOrderOf(pod: Pod, regionResources: readonly string[]): 
   return { podUid: pod.metadata?.uid ?? '', containers };
 }
 
-async function whenSettled<T extends KubeObject>(watch: Watch<T> | undefined): Promise<void> {
-  if (!watch || watch.runner.signal.aborted) return;
-  await Promise.race([watch.cache.whenSynced, once(watch.runner.signal, 'abort')]);
-}
-
-function trimInventory(inventory: NodeInventory): NodeInventory {
-  const devices = inventory.spec.devices
-    .filter(({ id }) => REGION_ID.test(id))
-    .slice(0, MAX_FUNCTIONS)
-    .map(({ resource, id, healthy }) => ({ resource, id, healthy }));
-  return { ...outlineOf(inventory), spec: { policy: '', devices, groups: {}, problems: [] } };
+async function whenSettled({ runner: { signal }, pods }: RegionNode): Promise<void> {
+  if (!signal.aborted) await Promise.race([pods.whenSynced, once(signal, 'abort')]);
 }
 
 function trimPod(pod: Pod): Pod {

@@ -15,7 +15,7 @@ export function startDevices(activation: Activation): string | undefined {
   const { runner, install, kinds, policies } = activation;
   const { allowedHostPaths, amd } = install.settings.devices;
   const orders = new Orders(policies);
-  const fleet = new Fleet(runner);
+  const fleet = new Fleet(activation);
 
   const devicePolicies = runner.watch(DEVICE_POLICIES);
   const compile = (object: DevicePolicy): Compilation => compilePolicy(object, allowedHostPaths);

@@ -1,10 +1,8 @@
 import { NODE_FEATURES, NODE_RESOURCE_TOPOLOGIES } from '../../api/kinds.ts';
 import { NODE_NAME_LABEL } from '../../api/nfd/names.ts';
-import type { WatchCache } from '../../kube/cache.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
 import { nameOf, qualifiedName, unchangedSince } from '../../kube/objects.ts';
 import { NODES } from '../../kube/resources.ts';
-import type { Node } from '../../kube/types.ts';
 import type { Activation } from '../activation.ts';
 import { BY_NODE, type Sources } from './sources.ts';
 
@@ -12,11 +10,7 @@ import { BY_NODE, type Sources } from './sources.ts';
 const NODE_AWAITED_MS = 3600_000;
 
 /** Deletes the NodeFeatures and the NodeResourceTopology of a Node that is gone. */
-export function cleanUpAfterNodes(
-  { runner, kinds }: Activation,
-  { nodeFeatures }: Sources,
-  nodes: WatchCache<Node>,
-): void {
+export function cleanUpAfterNodes({ runner, kinds, nodes }: Activation, { nodeFeatures }: Sources): void {
   const { client } = runner;
   const seenDeleted = new Set<string>();
 

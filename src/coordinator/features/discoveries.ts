@@ -8,15 +8,14 @@ import { removeFinalizers } from '../../kube/finalizers.ts';
 import { isReady, nameOf, parseQualifiedName, qualifiedName, unchangedSince } from '../../kube/objects.ts';
 import type { Activation } from '../activation.ts';
 import { type Disregard, untrusted } from './compile.ts';
-import { type Fleet, GATHER_MS } from './groups.ts';
+import { GATHER_MS } from './groups.ts';
 import { checkDiscovery } from './settings.ts';
 import type { Sources } from './sources.ts';
 
 /** Keeps each NodeFeatureDiscovery's conditions, and lets one that NFD's operator once held be deleted. */
 export function reportOnDiscoveries(
-  { runner, policies, kinds }: Activation,
+  { runner, policies, kinds, nodes, inventories }: Activation,
   sources: Sources,
-  { nodes, inventories }: Fleet,
 ): void {
   const indexes = runner.watchOne(NODE_POLICIES, POLICY_INDEX);
 

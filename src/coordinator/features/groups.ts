@@ -1,22 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
-import { NODE_FEATURE_GROUPS, type NodeInventory } from '../../api/kinds.ts';
-import type { WatchCache } from '../../kube/cache.ts';
+import { NODE_FEATURE_GROUPS } from '../../api/kinds.ts';
 import { nameOf, parseQualifiedName, qualifiedName, unchangedSince } from '../../kube/objects.ts';
-import type { Node } from '../../kube/types.ts';
+import type { NodeCaches } from '../node-caches.ts';
 import type { Runner } from '../runner.ts';
 import { untrusted } from './compile.ts';
 import type { Sources } from './sources.ts';
-
-export interface Fleet {
-  nodes: WatchCache<Node>;
-  inventories: WatchCache<NodeInventory>;
-}
 
 /** Every agent answers a change at about the same time, and a status is written once for many answers. */
 export const GATHER_MS = 250;
 
 /** Lists in each NodeFeatureGroup's status the nodes whose agents say that they match. */
-export function sumGroups(runner: Runner, { groups, trust }: Sources, { nodes, inventories }: Fleet): void {
+export function sumGroups(
+  runner: Runner,
+  { groups, trust }: Sources,
+  { nodes, inventories }: NodeCaches,
+): void {
   const enqueue = runner.control('feature-groups', async (key) => {
     const target = parseQualifiedName(key);
     const group = groups?.get(target.name, target.namespace);

@@ -1,9 +1,8 @@
 import type { FeatureSettings } from '../../api/berth/node-policy.ts';
-import { NODE_INVENTORIES, NODE_RESOURCE_TOPOLOGIES } from '../../api/kinds.ts';
+import { NODE_RESOURCE_TOPOLOGIES } from '../../api/kinds.ts';
 import type { WatchCache } from '../../kube/cache.ts';
-import { outlineOf, subjectOf } from '../../kube/objects.ts';
-import { NODES } from '../../kube/resources.ts';
-import type { KubeObject, Node } from '../../kube/types.ts';
+import { subjectOf } from '../../kube/objects.ts';
+import type { KubeObject } from '../../kube/types.ts';
 import type { Activation } from '../activation.ts';
 import { cleanUpAfterNodes } from './cleanup.ts';
 import { type Compilation, compileGroup, compileNodeFeature, compileRuleSet } from './compile.ts';
@@ -25,11 +24,9 @@ export function startFeatures(activation: Activation): string | undefined {
   compilePolicies(activation, sources, settings);
   if (trial) return undefined;
 
-  const nodes = runner.watch(NODES, { trim: toOutline });
-  const inventories = runner.watch(NODE_INVENTORIES);
-  sumGroups(runner, sources, { nodes, inventories });
-  reportOnDiscoveries(activation, sources, { nodes, inventories });
-  cleanUpAfterNodes(activation, sources, nodes);
+  sumGroups(runner, sources, activation);
+  reportOnDiscoveries(activation, sources);
+  cleanUpAfterNodes(activation, sources);
   return undefined;
 }
 
@@ -80,12 +77,4 @@ function compilePolicies(activation: Activation, sources: Sources, base: Feature
     if (!before || !after) enqueue('objects');
   });
   enqueue('settings');
-}
-
-/** A whole Node is tens of kilobytes. */
-function toOutline(node: Node): Node {
-  return {
-    ...outlineOf(node),
-    status: { conditions: node.status?.conditions?.filter(({ type }) => type === 'Ready') },
-  };
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { sumOfSamples } from '../../../scripts/lab/agent.ts';
 import { NODE_INVENTORIES } from '../../../src/api/kinds.ts';
 import { NODES } from '../../../src/kube/resources.ts';
 import { given, merge, remove, untilIndex, useSettings, writesTo } from '../../support/cluster.ts';
@@ -38,6 +39,12 @@ const says =
   (pattern) =>
   (_status, { Ready }) =>
     assert.match(Ready.message, pattern);
+
+const inventoryLists = async () =>
+  sumOfSamples(
+    await kubectl('get', '--raw=/metrics'),
+    /^apiserver_request_total.*resource="nodeinventories".*verb="LIST"/,
+  );
 
 describe('the status of device objects', function () {
   this.timeout(120_000);
@@ -92,7 +99,7 @@ describe('the status of device objects', function () {
     assert.match(await kubectl('get', 'devicepolicy/first'), /first +2 +2 +8 +True +Applied/);
   });
 
-  it('bounds what an inventory says, and is not written again by reconcilers that start afresh', async () => {
+  it('bounds what an inventory says, and a module that restarts neither writes it nor lists the nodes again', async () => {
     const [a, b] = [await givenNode('a'), await givenNode('b')];
     const policy = await givenPolicy('steady', SHARE);
     const plugin = await givenPlugin('Gpu', 'steady', { nodeSelector: POOL });
@@ -107,11 +114,14 @@ describe('the status of device objects', function () {
     });
 
     const before = await writesTo('devicepolicies', GPUS.plural);
+    const lists = await inventoryLists();
+    assert.ok(lists > 0);
     await useSettings({ devices: { allowedHostPaths: ['/dev/null'] } });
     await untilIndex(({ devices }) => assert.deepEqual(devices.allowedHostPaths, ['/dev/null']));
     await merge(NODE_INVENTORIES, { name: 'b' }, { spec: { policy: 'another' } });
     // This is queued after the others, so they have been looked at when it has its status.
     await untilReason(await givenPlugin('Npu', 'last', { nodeSelector: POOL }), 'RollingOut');
     assert.equal(await writesTo('devicepolicies', GPUS.plural), before);
+    assert.equal(await inventoryLists(), lists);
   });
 });

@@ -119,7 +119,6 @@ describe('Pods that ask for FPGA regions', function () {
     const unseen = await givenPod(podWith('kube-system', 'unseen', { [REGION]: 1 }, on()));
     await givenPod(podWith(namespace, 'plain', {}, on({ env: VARIABLES })));
     await givenPod(podWith(namespace, 'elsewhere', { 'fpga.intel.com/nlb3': 1 }, { nodeName: 'another' }));
-    await givenPlugin();
 
     const forMapped = { [mapped.metadata.uid]: { main: [{ interfaceId, afuId }] } };
     await untilOrders({ ...forMapped, [unseen.metadata.uid]: { main: [] } });

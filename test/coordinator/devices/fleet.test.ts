@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { NODE_INVENTORIES } from '../../../src/api/kinds.ts';
 import { Fleet } from '../../../src/coordinator/devices/fleet.ts';
+import { shareNodeCaches } from '../../../src/coordinator/node-caches.ts';
 import { NODES } from '../../../src/kube/resources.ts';
 import { Store } from '../../../src/kube/store.ts';
 
@@ -23,7 +24,7 @@ function fleetUnderTest() {
     return Object.assign(store, { onChange: (handler) => handlers.push(handler) });
   };
   const heard = [];
-  new Fleet({ watch }).onChange((concerns) =>
+  new Fleet(shareNodeCaches({ watch })({ borrow: (cache) => cache })).onChange((concerns) =>
     heard.push(...SUBJECTS.filter(concerns).map(({ source }) => source)),
   );
   let version = 0;

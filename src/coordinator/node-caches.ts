@@ -1,0 +1,56 @@
+import { REGION_ID } from '../api/intel/fpga-names.ts';
+import { NODE_INVENTORIES, type NodeInventory } from '../api/kinds.ts';
+import { outlineOf } from '../kube/objects.ts';
+import { NODES } from '../kube/resources.ts';
+import type { Node } from '../kube/types.ts';
+import type { Runner, Watched } from './runner.ts';
+
+/** The two caches that grow with the cluster. They hold only what `trimNode` and `trimInventory` leave. */
+export interface NodeCaches {
+  nodes: Watched<Node>;
+  inventories: Watched<NodeInventory>;
+}
+
+// What is believed of one node, whatever its inventory holds.
+const MAX_OUTCOMES = 1000;
+const MAX_DEVICES = 10_000;
+const MAX_REGIONS = 64;
+const MAX_TEXT_LENGTH = 320;
+
+/** Returns what lends the caches to a module. They outlast it, so a module that restarts lists no Node again. */
+export function shareNodeCaches(owner: Runner): (borrower: Runner) => NodeCaches {
+  const nodes = owner.watch(NODES, { trim: trimNode });
+  const inventories = owner.watch(NODE_INVENTORIES, { trim: trimInventory });
+  return (borrower) => ({ nodes: borrower.borrow(nodes), inventories: borrower.borrow(inventories) });
+}
+
+/** A whole Node is tens of kilobytes. */
+function trimNode(node: Node): Node {
+  return {
+    metadata: { ...outlineOf(node).metadata, labels: node.metadata?.labels },
+    status: { conditions: node.status?.conditions?.filter(({ type }) => type === 'Ready') },
+  };
+}
+
+/** Of its devices, only FPGA regions concern the coordinator. */
+function trimInventory(inventory: NodeInventory): NodeInventory {
+  const { policy, groups } = inventory.spec;
+  const devices = inventory.spec.devices
+    .filter(({ id }) => REGION_ID.test(id))
+    .slice(0, MAX_REGIONS)
+    .map(({ resource, id, healthy }) => ({ resource, id, healthy }));
+  const outcomes = inventory.spec.outcomes?.slice(0, MAX_OUTCOMES).map((outcome) => ({
+    source: outcome.source.slice(0, MAX_TEXT_LENGTH),
+    generation: outcome.generation,
+    devices: Math.min(Math.max(outcome.devices, 0), MAX_DEVICES),
+    waiting: plain(outcome.waiting),
+    lostTo: plain(outcome.lostTo),
+    problem: plain(outcome.problem),
+  }));
+  return { ...outlineOf(inventory), spec: { policy, groups, devices, outcomes, problems: [] } };
+}
+
+/** Text that cannot steer a terminal, and that the API server stores as it is. */
+function plain(text: string | undefined): string | undefined {
+  return text?.slice(0, MAX_TEXT_LENGTH).replaceAll(/[\p{Cc}\p{Cf}\p{Cs}]/gu, ' ');
+}
