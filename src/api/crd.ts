@@ -22,6 +22,8 @@ export interface KindDefinition {
   schema: z.ZodObject;
   /** Served beside the stored version, with no conversion but that of `apiVersion`. */
   olderVersions?: Readonly<Record<string, z.ZodObject>>;
+  /** Its status is written with the rest of the object, and is no subresource. */
+  plainStatus?: boolean;
   shortNames?: readonly string[];
   columns?: readonly Column[];
   annotations?: Readonly<Record<string, string>>;
@@ -31,7 +33,8 @@ export function crdName({ plural, group }: KindName): string {
   return `${plural}.${group}`;
 }
 
-export function crdSpec({ name, scope, schema, olderVersions, shortNames, columns }: KindDefinition): object {
+export function crdSpec(definition: KindDefinition): object {
+  const { name, scope, schema, olderVersions, plainStatus, shortNames, columns } = definition;
   const { group, version, plural, kind } = name;
   return {
     group,
@@ -41,7 +44,7 @@ export function crdSpec({ name, scope, schema, olderVersions, shortNames, column
       name: served,
       served: true,
       storage: served === version,
-      subresources: 'status' in fields.shape ? { status: {} } : undefined,
+      subresources: 'status' in fields.shape && !plainStatus ? { status: {} } : undefined,
       additionalPrinterColumns: columns,
       schema: { openAPIV3Schema: openApi(fields) },
     })),

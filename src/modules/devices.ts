@@ -24,6 +24,8 @@ const intelPlugins = [...INTEL_PLUGINS].map(([family, name]): KindDefinition => 
   ],
 }));
 
+const FPGA_MAPPING = { scope: 'Namespaced', plainStatus: true } as const;
+
 export const devices: Module = {
   name: 'devices',
   kinds: [
@@ -45,8 +47,8 @@ export const devices: Module = {
       ],
     },
     ...intelPlugins,
-    { name: ACCELERATOR_FUNCTIONS, scope: 'Namespaced', schema: acceleratorFunction, shortNames: ['af'] },
-    { name: FPGA_REGIONS, scope: 'Namespaced', schema: fpgaRegion, shortNames: ['fpga'] },
+    { ...FPGA_MAPPING, name: ACCELERATOR_FUNCTIONS, schema: acceleratorFunction, shortNames: ['af'] },
+    { ...FPGA_MAPPING, name: FPGA_REGIONS, schema: fpgaRegion, shortNames: ['fpga'] },
   ],
   rights: {
     coordinator: [

@@ -16,9 +16,8 @@ function* losses(theirs, ours, path) {
   for (const key of ['nullable', 'x-kubernetes-preserve-unknown-fields']) {
     if (theirs[key] && !ours[key]) yield `${path} lacks ${key}`;
   }
-  // An AcceleratorFunction's mode has a pattern that is meant as this list.
-  const values = theirs.pattern === '^af|region$' ? ['af', 'region'] : theirs.enum;
-  if (ours.enum && !values?.every((value) => ours.enum.includes(value))) yield `${path} allows fewer values`;
+  if (ours.enum && !theirs.enum?.every((value) => ours.enum.includes(value)))
+    yield `${path} allows fewer values`;
   // The operator has these rules in its webhook, and test/cluster/devices holds them against that.
   if (ours['x-kubernetes-validations'] && !path.includes('.deviceplugin.intel.com/'))
     yield `${path} has rules of its own`;
@@ -56,12 +55,11 @@ describeWithShared("Berth's CRDs", () => {
         group,
         scope,
         names,
-        versions: versions.map(({ name, served, storage, subresources = {}, schema }) => [
+        versions: versions.map(({ name, served, storage, subresources = {} }) => [
           name,
           served,
           storage,
-          // It makes no difference how a status with no fields is written.
-          Object.keys(schema.openAPIV3Schema.properties.status?.properties ?? {}).length > 0 && subresources,
+          subresources,
         ]),
       });
       assert.deepEqual(outline(ours), outline(theirs), name);

@@ -13,7 +13,9 @@ export const acceleratorFunction = z
       afuId: z.string().regex(AFU_ID).describe('The ID of the function, or the hash of an OpenCL bitstream.'),
       interfaceId,
       mode: z
-        .enum(['af', 'region'])
+        .string()
+        // Intel's pattern, which lets other words through. The webhook denies a pod that names such an object.
+        .regex(/^af|region$/)
         .describe(
           'With af, a pod gets a port that holds the function. With region, one is programmed for it.',
         ),

@@ -147,7 +147,7 @@ function resolve(name: string, mappings: readonly Mapping[]): Mapping {
   if (LOADED_FUNCTION.test(name)) return { name, resource: name, mode: 'af' };
   const [mapping, twin] = mappings.filter((each) => each.name === name);
   if (twin) throw new Denial(`${name} is the name of both an AcceleratorFunction and an FpgaRegion`);
-  // The pattern in Intel's CRD lets other words through, and its objects outlive it.
+  // The CRD's pattern lets other words through.
   if (mapping?.wanted && mapping.mode !== 'region') {
     throw new Denial(`the AcceleratorFunction for ${name} has the mode ${mapping.mode}, not af or region`);
   }
