@@ -81,7 +81,7 @@ async function adopt(
   if (outstanding)
     throw new Error(`the CRDs are Berth's, but the coordinator has yet to ${outstanding}; see its log`);
   say(`The ${module.name} module is active.`);
-  await handover.finish?.(client, say);
+  await handover.finish?.(client, timeoutMs, say);
 }
 
 /** Returns whether any was not Berth's. */

@@ -19,6 +19,7 @@ export type Say = (line: string) => void;
 
 const POLL_MS = 250;
 const CONFLICT_RETRIES = 10;
+const NAMES_SHOWN = 3;
 
 export type SwitchableModule = Module & { name: ModuleName };
 
@@ -55,6 +56,11 @@ export function readCrd(
   { name }: KindDefinition,
 ): Promise<CustomResourceDefinition | undefined> {
   return client.get(CRDS, { name: crdName(name) }).catch(unlessNotFound);
+}
+
+export function someOf(names: readonly string[]): string {
+  const rest = names.length - NAMES_SHOWN;
+  return names.slice(0, NAMES_SHOWN).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }
 
 /** For a read and a write with a precondition, while the coordinator writes too. */

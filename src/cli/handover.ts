@@ -15,5 +15,5 @@ export interface Handover {
   /** Runs once the tool has stopped, before its CRDs are taken. It can be repeated. */
   prepare?(client: KubeClient, say: Say): Promise<void>;
   /** Says what is left to do once the module is active. */
-  finish?(client: KubeClient, say: Say): Promise<void>;
+  finish?(client: KubeClient, timeoutMs: number, say: Say): Promise<void>;
 }

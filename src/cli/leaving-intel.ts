@@ -1,4 +1,3 @@
-import { NO_RESOURCE_MANAGER } from '../api/intel/plugins-checks.ts';
 import { INTEL_PLUGINS } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
@@ -13,8 +12,9 @@ import {
 } from '../kube/resources.ts';
 import type { Workload } from '../modules/rivals.ts';
 import type { Install } from '../modules/settings.ts';
-import { retryOnConflict, type Say } from './cluster.ts';
+import { retryOnConflict, type Say, waitFor } from './cluster.ts';
 import type { Handover } from './handover.ts';
+import { differences, findLaggard, listPlaces, listPlugins } from './intel-objects.ts';
 
 const OBJECT_WEBHOOK = /^[mv][a-z]+deviceplugin\.kb\.io$/;
 const POD_WEBHOOK = /^(fpga|sgx)\.mutator\.webhooks\.intel\.com$/;
@@ -51,16 +51,15 @@ async function objection(
   _timeoutMs: number,
   say: Say,
 ): Promise<string | undefined> {
+  const places = await listPlaces(client);
   const findings: string[] = [];
-  for (const kind of INTEL_PLUGINS.values()) {
-    for await (const plugin of listAll(client, kind)) {
-      const source = `${kind.kind}/${nameOf(plugin)}`;
-      const { resourceManager, provisioningConfig: name } = plugin.spec ?? {};
-      if (resourceManager) findings.push(`${source} sets resourceManager. ${NO_RESOURCE_MANAGER}.`);
-      if (!name || (await client.get(CONFIG_MAPS, { name, namespace }).catch(unlessNotFound))) continue;
-      const home = plugin.status?.controlledDaemonSet?.namespace ?? "the operator's namespace";
-      findings.push(`${source} needs the ConfigMap ${name} in ${namespace}. Copy it there from ${home}.`);
-    }
+  for (const plugin of await listPlugins(client)) {
+    const { source, object } = plugin;
+    for (const difference of differences(plugin, places)) findings.push(`${source} ${difference}.`);
+    const name = object.spec?.provisioningConfig;
+    if (!name || (await client.get(CONFIG_MAPS, { name, namespace }).catch(unlessNotFound))) continue;
+    const home = object.status?.controlledDaemonSet?.namespace ?? "the operator's namespace";
+    findings.push(`${source} needs the ConfigMap ${name} in ${namespace}. Copy it there from ${home}.`);
   }
   for (const finding of findings) say(`  ${finding}`);
   if (findings.length > 0) return 'these objects would not work as they do now. Mend them';
@@ -86,7 +85,7 @@ async function removeWebhooks(client: KubeClient, say: Say): Promise<void> {
   }
 }
 
-async function nameDaemonSets(client: KubeClient, say: Say): Promise<void> {
+async function nameDaemonSets(client: KubeClient, timeoutMs: number, say: Say): Promise<void> {
   const versions = new Set([...INTEL_PLUGINS.values()].map(apiVersionOf));
   const commands: string[] = [];
   for await (const { metadata = {} } of listAll(client, DAEMON_SETS)) {
@@ -94,6 +93,10 @@ async function nameDaemonSets(client: KubeClient, say: Say): Promise<void> {
       commands.push(`  kubectl -n ${metadata.namespace} delete daemonset/${metadata.name}`);
   }
   if (commands.length === 0) return;
+
+  const places = await listPlaces(client);
+  const laggard = await waitFor(() => findLaggard(client, places), timeoutMs);
+  if (laggard) throw new Error(`keep the operator's plugins, and run this again: ${laggard}`);
   say("Now delete the operator's plugins. Berth takes over from each, and running pods keep their devices:");
   commands.forEach((command) => say(command));
 }

@@ -9,9 +9,7 @@ import { listAll } from '../kube/listing.ts';
 import { isReady, nameOf } from '../kube/objects.ts';
 import { CONFIG_MAPS, NODES } from '../kube/resources.ts';
 import type { Install } from '../modules/settings.ts';
-import { readIndex, type Say, waitFor } from './cluster.ts';
-
-const NAMES_SHOWN = 3;
+import { readIndex, type Say, someOf, waitFor } from './cluster.ts';
 
 /** Has every agent work out what it would do to its Node if the features module were active. Returns how many changes that is. */
 export async function tryOut(
@@ -46,7 +44,7 @@ export async function tryOut(
       const policy = inventories.get(name)?.spec.policy;
       return ready && (atStake || policy !== undefined) && policy !== specDigest(index);
     });
-    return silent.length > 0 ? `the agents on ${abridged(silent.map(({ name }) => name))}` : undefined;
+    return silent.length > 0 ? `the agents on ${someOf(silent.map(({ name }) => name))}` : undefined;
   }
 
   say('Asking the agents what would change.');
@@ -62,7 +60,7 @@ export async function tryOut(
 
   const answered = new Set(answers.map(nameOf));
   const down = nodes.filter(({ name, ready }) => !ready && !answered.has(name));
-  if (down.length > 0) say(`Not asked, being down: ${abridged(down.map(({ name }) => name))}.`);
+  if (down.length > 0) say(`Not asked, being down: ${someOf(down.map(({ name }) => name))}.`);
   return report(answers, say);
 }
 
@@ -75,13 +73,8 @@ function report(answers: readonly NodeInventory[], say: Say): number {
   }
   // The text comes from the nodes, and must not be able to steer a terminal.
   for (const [change, nodes] of nodesByChange)
-    say(`  ${abridged(nodes)}: ${change.replaceAll(/\p{Cc}/gu, ' ')}`);
+    say(`  ${someOf(nodes)}: ${change.replaceAll(/\p{Cc}/gu, ' ')}`);
   if (nodesByChange.size === 0)
     say(`Nothing would be changed or removed on the ${answers.length} nodes that answered.`);
   return nodesByChange.size;
-}
-
-function abridged(names: readonly string[]): string {
-  const rest = names.length - NAMES_SHOWN;
-  return names.slice(0, NAMES_SHOWN).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
 }

@@ -127,6 +127,10 @@ export type IntelPluginSchema = z.ZodObject<{
   status: z.ZodOptional<typeof status>;
 }>;
 
+export function asksForProvisioning(kind: IntelKind, { initImage }: z.infer<typeof handled>): boolean {
+  return 'provisioningConfig' in SPECS[kind].shape && Boolean(initImage);
+}
+
 export function intelPlugin(kind: IntelKind): IntelPluginSchema {
   return z
     .object({ spec: SPECS[kind].meta(checked(SPEC_CHECKS[kind])).optional(), status: status.optional() })

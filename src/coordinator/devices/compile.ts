@@ -3,7 +3,7 @@ import { intelOrder, type IntelKind, type IntelOrder } from '../../api/berth/dev
 import { type DevicePolicySpec, devicePolicySpec } from '../../api/berth/device-policy.ts';
 import { describeIssues } from '../../api/common.ts';
 import { NO_RESOURCE_MANAGER } from '../../api/intel/plugins-checks.ts';
-import { intelPlugin } from '../../api/intel/plugins.ts';
+import { asksForProvisioning, intelPlugin } from '../../api/intel/plugins.ts';
 import type { DevicePolicy, IntelPlugin } from '../../api/kinds.ts';
 import { nameOf } from '../../kube/objects.ts';
 import type { ConfigMap, KubeObject } from '../../kube/types.ts';
@@ -25,7 +25,6 @@ export interface ConfigMaps {
 type Provisioning = IntelOrder['provisioning'];
 
 const ERRORS_SHOWN = 5;
-const PROVISIONED: readonly IntelKind[] = ['Qat', 'Dsa', 'Iaa'];
 
 export function compilePolicy(object: DevicePolicy, allowedPaths: readonly string[]): Compilation {
   const parsed = devicePolicySpec.safeParse(object.spec);
@@ -51,10 +50,9 @@ export function compilePlugin(kind: IntelKind, object: IntelPlugin, configMaps: 
   const parsed = intelPlugin(kind).shape.spec.safeParse(object.spec);
   if (!parsed.success) return { fault: invalid(describeIssues(parsed.error)) };
   const { data: spec = {} } = parsed;
-  const provisioning =
-    PROVISIONED.includes(kind) && spec.initImage
-      ? readProvisioning(spec.provisioningConfig, configMaps)
-      : undefined;
+  const provisioning = asksForProvisioning(kind, spec)
+    ? readProvisioning(spec.provisioningConfig, configMaps)
+    : undefined;
   const options = intelOrder.shape.options.parse(spec);
   const order = { ...originOf(object), kind, nodeSelector: spec.nodeSelector, options, provisioning };
   return { order: { spec: { intelPlugin: order } }, fault: shortfall(spec.resourceManager, provisioning) };

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { run } from '../../../scripts/lab/processes.ts';
 import { crdName } from '../../../src/api/crd.ts';
-import { DEVICE_POLICIES, INTEL_PLUGINS } from '../../../src/api/kinds.ts';
+import { DEVICE_POLICIES, INTEL_PLUGINS, NODE_INVENTORIES } from '../../../src/api/kinds.ts';
 import { ownedBy } from '../../../src/kube/objects.ts';
 import {
   CONFIG_MAPS,
@@ -9,6 +9,7 @@ import {
   DAEMON_SETS,
   DEPLOYMENTS,
   MUTATING_WEBHOOKS,
+  NODES,
   VALIDATING_WEBHOOKS,
 } from '../../../src/kube/resources.ts';
 import {
@@ -165,6 +166,36 @@ describe("adopting and releasing Intel's kinds", function () {
     await soon(() => merge(GPUS, { name: 'gpus' }, { spec: { logLevel: 2 } }));
     await merge(GPUS, { name: 'gpus' }, { spec: { resourceManager: null } });
     await untilReason(gpus, 'NoDevices');
+  });
+
+  it("spares a tainted node's hardware, and has the plugins kept until every agent has their objects", async () => {
+    await berth('release', 'devices');
+    await untilIndex(({ devices }) => assert.equal(devices.intel, false));
+    const node = { name: 'reserved' };
+    await given(NODES, { metadata: node, spec: { taints: [{ key: 'reserved', effect: 'NoSchedule' }] } });
+    await merge(
+      NODES,
+      { ...node, subresource: 'status' },
+      { status: { conditions: [{ type: 'Ready', status: 'True' }] } },
+    );
+    await given(NODE_INVENTORIES, {
+      metadata: node,
+      spec: { policy: '', devices: [], groups: {}, problems: [] },
+    });
+    const qat = await givenPlugin('Qat', 'cards', {});
+    const plugin = { name: 'plugin', namespace: await newNamespace(), ownerReferences: [ownedBy(qat)] };
+    await given(DAEMON_SETS, workload(plugin, 'localhost/plugin:1'));
+    assert.match(await berth('adopt', 'devices'), /cards would also reconfigure .* on reserved,[^]*status 1/);
+
+    const early = await berth('adopt', 'devices', '--force', '--timeout=4');
+    assert.match(
+      early,
+      /keep the operator's plugins.*on reserved has yet to apply QatDevicePlugin\/cards\nstatus 1/,
+    );
+    assert.doesNotMatch(early, /delete daemonset/);
+    const outcomes = [{ source: 'QatDevicePlugin/cards', generation: 1, devices: 0 }];
+    await merge(NODE_INVENTORIES, node, { spec: { outcomes } });
+    assert.match(await berth('adopt', 'devices'), /delete daemonset\/plugin\nstatus 0/);
   });
 
   it("gives up Intel's kinds alone, and makes none that is missing until it is told to", async () => {
