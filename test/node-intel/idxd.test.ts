@@ -42,8 +42,8 @@ describe('DSA, IAA and DLB on a real kubelet', function () {
     const dsa = new IdxdDevice(kernel, { address: ADDRESS, numaNode: 0 }, 'dsa', 0);
     const iaa = new IdxdDevice(kernel, { address: '0000:6a:02.0', numaNode: 0 }, 'iax', 1);
     for (const device of [dsa, iaa]) device.enableQueues({ size: 8 });
-    plugDlb(kernel, { address: '0000:6d:00.0', numaNode: 0 }, 0);
-    plugDlb(kernel, { address: '0000:ea:00.0', numaNode: 0 }, 1, { vfs: 1 });
+    plugDlb(kernel, { address: '0000:6d:00.0', numaNode: 0 }, 1);
+    plugDlb(kernel, { address: '0000:ea:00.0', numaNode: 0 }, 0);
     kernel.writes.length = 0;
     await givenPlugin('Qat', {});
     await untilOutcome('source', /Qat/);
@@ -53,10 +53,14 @@ describe('DSA, IAA and DLB on a real kubelet', function () {
     await Promise.all([
       givenPlugin('Dsa', { initImage }),
       givenPlugin('Iaa', { initImage }),
-      givenPlugin('Dlb', {}),
+      givenPlugin('Dlb', { initImage }),
     ]);
     const untilSetUp = () =>
-      Promise.all([untilOffered(DEDICATED, fourQueuesOf(0)), untilOffered(IAA, fourQueuesOf(1))]);
+      Promise.all([
+        untilOffered(DEDICATED, fourQueuesOf(0)),
+        untilOffered(IAA, fourQueuesOf(1)),
+        untilOffered('dlb.intel.com/vf', ['/dev/dlb2']),
+      ]);
     await untilSetUp();
     kernel.writes.length = 0;
     await restartAgent();

@@ -95,7 +95,7 @@ const SPECS = {
     driver: z.enum(['idxd', 'vfio-pci']).default('idxd').describe('Serves work queues, or whole devices.'),
   }),
   Iaa: shared.extend({ ...provisioning, sharedDevNum }),
-  Dlb: shared.extend({ initImage: idle }),
+  Dlb: shared.extend({ initImage: provisioning.initImage }),
 } satisfies Record<IntelKind, z.ZodObject>;
 
 const nodeCount = z.int().meta({ format: 'int32' });
@@ -128,7 +128,7 @@ export type IntelPluginSchema = z.ZodObject<{
 }>;
 
 export function asksForProvisioning(kind: IntelKind, { initImage }: z.infer<typeof handled>): boolean {
-  return 'provisioningConfig' in SPECS[kind].shape && Boolean(initImage);
+  return (kind === 'Dlb' || 'provisioningConfig' in SPECS[kind].shape) && Boolean(initImage);
 }
 
 export function intelPlugin(kind: IntelKind): IntelPluginSchema {

@@ -58,7 +58,7 @@ describeWithShared("Intel's manifests", function () {
         provisioning,
       ]);
       assert.deepEqual(outline, [
-        ['Dlb', {}, undefined],
+        ['Dlb', {}, {}],
         ['Dsa', { driver: 'idxd', sharedDevNum: 10 }, {}],
         ['Fpga', { mode: 'region' }, undefined],
         ['Gpu', { enableMonitoring: true, sharedDevNum: 10 }, undefined],
