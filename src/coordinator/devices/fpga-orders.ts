@@ -10,6 +10,9 @@ import type { WantedPolicies } from '../policies/wanted.ts';
 import { Runner } from '../runner.ts';
 import { containersOf, functionsIn, isReserved } from './fpga-variables.ts';
 
+// An order that is too large to store would mark the index as partial, for every node.
+const MAX_HOLDERS = 64;
+
 interface RegionNode {
   /** Stops the watch when the node no longer serves regions. */
   runner: Runner;
@@ -78,7 +81,7 @@ export function bitstreamOrderOf(pod: Pod, regionResources: readonly string[]): 
   const holders = containersOf(pod).filter(({ resources }) =>
     regionResources.some((name) => Object.hasOwn(resources?.limits ?? {}, name)),
   );
-  if (holders.length === 0) return undefined;
+  if (holders.length === 0 || holders.length > MAX_HOLDERS) return undefined;
   const containers = Object.fromEntries(holders.map((container) => [container.name, functionsIn(container)]));
   return { podUid: pod.metadata?.uid ?? '', containers };
 }

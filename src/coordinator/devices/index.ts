@@ -37,8 +37,9 @@ export function startDevices(activation: Activation): string | undefined {
 
   // This runs only once every cache is whole, so the index never goes out ahead of an exclusion.
   const declare = runner.control('device-orders', async () => {
-    await bitstreams.whenWhole();
+    // First, so that a node whose pods cannot be listed holds up no new exclusion.
     orders.begin();
+    await bitstreams.whenWhole();
     policies.declare('devices', { intel, allowedHostPaths, nvidia: nvidia(), amdNaming: amd.resourceNaming });
   });
   declare('index');

@@ -9,11 +9,12 @@ import {
 import { audienceOf } from '../../../src/api/digest.ts';
 import { NODES, PODS } from '../../../src/kube/resources.ts';
 import { describeWithShared, sharedPath } from '../../support/captures.ts';
-import { admin, given, merge } from '../../support/cluster.ts';
+import { admin, given, merge, useSettings } from '../../support/cluster.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import { newNamespace } from '../../support/lab-client.ts';
 import { kubectl, kubectlJson, start, stop } from '../../support/lab.ts';
 import { soon } from '../../support/pods.ts';
+import { givenPolicy, untilOrders as untilListed } from '../devices/objects.ts';
 
 const { interfaceId, afuId } = NLB3;
 const REGION = `fpga.intel.com/region-${interfaceId}`;
@@ -32,6 +33,14 @@ const givenPlugin = () =>
     metadata: { name: 'regions' },
     spec: { mode: 'region', initImage: 'intel/intel-fpga-initcontainer:0.36.0' },
   });
+
+async function givenRegionNode() {
+  const metadata = { name: 'with-regions' };
+  await given(NODES, { metadata });
+  const devices = [{ resource: REGION, id: 'dfl-fme.0', healthy: true }];
+  await given(NODE_INVENTORIES, { metadata, spec: { policy: '', devices, groups: {}, problems: [] } });
+  return metadata.name;
+}
 
 describeWithShared("Intel's sample FPGA pods", function () {
   this.timeout(60_000);
@@ -106,13 +115,7 @@ describe('Pods that ask for FPGA regions', function () {
   });
 
   it('each have an order for their node while they run, whether or not the webhook saw them', async () => {
-    const nodeName = 'with-regions';
-    await given(NODES, { metadata: { name: nodeName } });
-    const devices = [{ resource: REGION, id: 'dfl-fme.0', healthy: true }];
-    await given(NODE_INVENTORIES, {
-      metadata: { name: nodeName },
-      spec: { policy: '', devices, groups: {}, problems: [] },
-    });
+    const nodeName = await givenRegionNode();
     const on = (options) => ({ nodeName, ...options });
     const mapped = await givenPod(podWith(namespace, 'mapped', { 'fpga.intel.com/nlb3': 1 }, on()));
     // The webhook is not called for this namespace.
@@ -141,5 +144,22 @@ describe('Pods that ask for FPGA regions', function () {
 
     await merge(NODE_INVENTORIES, { name: nodeName }, { spec: { devices: [] } });
     await untilOrders({});
+  });
+
+  it('hold up no new exclusion while they cannot be listed', async () => {
+    const role = 'clusterrole/berth-coordinator';
+    const { rules } = await kubectlJson('get', role);
+    const grant = (rules) => kubectl('patch', role, '--type=merge', `--patch=${JSON.stringify({ rules })}`);
+    afterTest(() => grant(rules));
+    await grant(rules.filter(({ resources }) => !resources.includes('pods')));
+    await givenRegionNode();
+    // The module starts anew, and so has to list them.
+    await useSettings({ devices: { allowedHostPaths: ['/dev/null'] } });
+    await soon(() =>
+      givenPolicy('null', { hostDevices: { paths: ['/dev/null'] }, resource: 'example.com/null' }),
+    );
+
+    await givenPolicy('spare', { devices: { families: ['intel-fpga'] }, exclude: true });
+    await untilListed((orders) => assert.deepEqual(Object.keys(orders), ['null', 'spare']));
   });
 });

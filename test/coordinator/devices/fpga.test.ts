@@ -117,4 +117,10 @@ describe("A pod's bitstream order", () => {
     const order = bitstreamOrderOf(podOf(container({ [REGION]: 1 }, env)), [REGION]);
     assert.ok(JSON.stringify(order).length < 10_000);
   });
+
+  it('is refused to a pod with more than 64 containers that hold a region', () => {
+    const holders = Array.from({ length: 65 }, (_, number) => container({ [REGION]: 1 }, [], `c${number}`));
+    assert.equal(bitstreamOrderOf(podOf(...holders), [REGION]), undefined);
+    assert.equal(Object.keys(bitstreamOrderOf(podOf(...holders.slice(1)), [REGION]).containers).length, 64);
+  });
 });
