@@ -6,7 +6,8 @@ import { awsNeuron } from '../../../scripts/lab/hardware/neuron.ts';
 import { loadNvidiaDriver, NVML_STATE, nvidiaGpu } from '../../../scripts/lab/hardware/nvidia.ts';
 import { serverSlot } from '../../../scripts/lab/hardware/pci.ts';
 import { amdXdna } from '../../../scripts/lab/hardware/xdna.ts';
-import { compileStandIn, emptyMachine, installStandIn, watchMachine } from '../../support/machine.ts';
+import { emptyMachine, installStandIn, watchMachine } from '../../support/machine.ts';
+import { useNvml } from '../../support/nvml-child.ts';
 
 const SLOT = serverSlot(0, 2);
 const policy = (faults, devices = {}) => ({ policies: [{ name: 'faults', spec: { devices, faults } }] });
@@ -26,7 +27,7 @@ async function watched(tree) {
 }
 
 describe('a fault policy', () => {
-  before(compileStandIn).timeout(600_000);
+  useNvml();
   const broken = (hardware) => hardware.setBroken(true);
 
   for (const [error, make, damage] of [

@@ -12,14 +12,8 @@ import { installOperatorToolkit } from '../../../scripts/lab/hardware/nvidia-too
 import { serverSlot } from '../../../scripts/lab/hardware/pci.ts';
 import { NvmlProbe } from '../../../src/hardware/devices/nvidia/nvml-probe.ts';
 import { eventually } from '../../support/eventually.ts';
-import {
-  compileStandIn,
-  emptyMachine,
-  inspectRoot,
-  installStandIn,
-  skipAhead,
-  watchMachine,
-} from '../../support/machine.ts';
+import { emptyMachine, inspectRoot, installStandIn, skipAhead, watchMachine } from '../../support/machine.ts';
+import { useNvml } from '../../support/nvml-child.ts';
 
 const address = (index) => serverSlot(index, 4).address;
 const state = (index) => `${NVML_STATE}/${address(index)}`;
@@ -45,7 +39,7 @@ async function withoutPatience(act) {
 }
 
 describe('NVIDIA GPUs', () => {
-  before(compileStandIn).timeout(600_000);
+  useNvml();
 
   it('are served by UUID, with the node of their minor and the labels of GPU feature discovery', async () => {
     const { tree } = await machineWith([{ minor: 3 }, { minor: 0 }]);

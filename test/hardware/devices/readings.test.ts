@@ -12,13 +12,8 @@ import { Host } from '../../../src/hardware/host.ts';
 import { describeWithShared, unpackCapture } from '../../support/captures.ts';
 import { pauseClock } from '../../support/clock.ts';
 import { cleanUp } from '../../support/kube-client.ts';
-import {
-  compileStandIn,
-  emptyMachine,
-  installStandIn,
-  skipAhead,
-  watchMachine,
-} from '../../support/machine.ts';
+import { emptyMachine, installStandIn, skipAhead, watchMachine } from '../../support/machine.ts';
+import { useNvml } from '../../support/nvml-child.ts';
 
 const slot = (index) => serverSlot(index, 8);
 const nobody = () => undefined;
@@ -102,7 +97,7 @@ describeWithShared('readings from a capture', () => {
 });
 
 describe('readings from NVML', () => {
-  before(compileStandIn).timeout(600_000);
+  useNvml();
 
   it('cost one process in three scrapes, only for GPUs in use, and belong to their user', async () => {
     const tree = emptyMachine();

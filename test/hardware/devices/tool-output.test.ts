@@ -9,13 +9,8 @@ import { installOperatorToolkit } from '../../../scripts/lab/hardware/nvidia-too
 import { PciFunction } from '../../../scripts/lab/hardware/pci.ts';
 import { preferDevices } from '../../../src/agent/kubelet/preference.ts';
 import { describeWithShared, sharedPath } from '../../support/captures.ts';
-import {
-  compileStandIn,
-  emptyMachine,
-  inspectRoot,
-  installStandIn,
-  watchMachine,
-} from '../../support/machine.ts';
+import { emptyMachine, inspectRoot, installStandIn, watchMachine } from '../../support/machine.ts';
+import { useNvml } from '../../support/nvml-child.ts';
 
 const read = (path) => readFileSync(sharedPath('hardware', path), 'utf8');
 const element = (xml, name) => new RegExp(`<${name}>([^]*?)</${name}>`).exec(xml)?.[1];
@@ -84,7 +79,7 @@ function replayHwloc(xml) {
 }
 
 describeWithShared("vendors' reports of real machines", () => {
-  before(compileStandIn).timeout(600_000);
+  useNvml();
 
   for (const [file, product, memory, driver, cuda] of [
     ['a10g', 'NVIDIA-A10G', '23028', '515.105.01', '11.7'],
