@@ -6,13 +6,8 @@ import { serverSlot } from '../../../scripts/lab/hardware/pci.ts';
 import { nvidiaGpus } from '../../../src/hardware/devices/nvidia/index.ts';
 import { nvidiaLabels } from '../../../src/hardware/devices/nvidia/labels.ts';
 import { divide, profileOf } from '../../../src/hardware/devices/nvidia/mig.ts';
-import {
-  compileStandIn,
-  emptyMachine,
-  installStandIn,
-  skipAhead,
-  watchMachine,
-} from '../../support/machine.ts';
+import { emptyMachine, installStandIn, skipAhead, watchMachine } from '../../support/machine.ts';
+import { useNvml } from '../../support/nvml-child.ts';
 
 const named = (labels, prefix) =>
   Object.fromEntries(
@@ -37,7 +32,7 @@ async function machineWith(layouts, config, { nvml = true, kernelLog = true } = 
 }
 
 describe('MIG', () => {
-  before(compileStandIn).timeout(600_000);
+  useNvml();
 
   it('mixed serves each instance by its profile, beside whole GPUs, and follows a repartitioning', async () => {
     const timeSlicing = { replicas: { 'nvidia.com/mig-3g.40gb': 2 }, renameByDefault: true };
@@ -222,6 +217,15 @@ describe('MIG', () => {
     it('is not upset by a GPU that is empty or lost', () => {
       const lost = gpu(undefined, { mig: undefined, fault: 'it has fallen off the bus' });
       assert.equal(served([gpu([1]), gpu([]), lost])[1], 'NVIDIA-A100-SXM4-40GB-MIG-1g.5gb');
+    });
+
+    it("passes over a DGX Station's display GPU", () => {
+      const display = gpu(undefined, { mig: undefined, name: 'NVIDIA DGX Display' });
+      assert.deepEqual(served([gpu([1, 1]), display]).slice(0, 3), [
+        2,
+        'NVIDIA-A100-SXM4-40GB-MIG-1g.5gb',
+        '2',
+      ]);
     });
 
     it('shortens a long product name, and not its suffixes', () => {

@@ -17,6 +17,8 @@ const PROFILE_SUFFIXES: Readonly<Record<number, string>> = {
   0x10: '.me.all',
 };
 const MEMORY_SLICES = 8;
+/** A DGX Station has one for its monitor, which NVIDIA's plugin passes over. */
+const DISPLAY_GPU = /^(NVIDIA )?DGX Display$/;
 
 type Strategy = NonNullable<NvidiaConfig['migStrategy']>;
 
@@ -54,6 +56,10 @@ export function divide<G extends Gpu & { uuid: string }>(
   const units: Unit<G>[] = [];
   const left = new Map<Gpu, string>();
   for (const gpu of gpus) {
+    if (strategy !== 'none' && DISPLAY_GPU.test(gpu.name ?? '')) {
+      left.set(gpu, 'it is for the display');
+      continue;
+    }
     if (strategy === 'none' || !isPartitioned(gpu)) {
       units.push({ gpu, uuid: gpu.uuid });
       continue;
