@@ -88,9 +88,9 @@ function readFlags(field: Field): NvidiaConfig & { packed: boolean } {
 
 function readRoot(field: Field): string | undefined {
   const root = field.text().replace(/\/$/, '');
-  if (root && root !== DRIVER_CONTAINER_ROOT)
-    field.fail(`${quote(root)} is not supported: agents see only / and ${DRIVER_CONTAINER_ROOT}`);
-  return root || undefined;
+  if (root === DRIVER_CONTAINER_ROOT) return root;
+  if (root) field.ignore(`agents look for the driver only under / and ${DRIVER_CONTAINER_ROOT}`);
+  return undefined;
 }
 
 function readTimeSlicing(field: Field, packed: boolean): NvidiaConfig['timeSlicing'] {

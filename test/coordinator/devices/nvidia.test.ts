@@ -71,7 +71,6 @@ describe("a configuration file of NVIDIA's plugin", () => {
       ['flags: {migStrategy: Mixed}', /^flags.migStrategy: expected none or single or mixed/],
       ['flags: {plugin: {deviceListStrategy: "envvar,cdi-cri"}}', /deviceListStrategy: expected envvar/],
       ['flags: {plugin: {cdiAnnotationPrefix: nvidia}}', /cdiAnnotationPrefix: expected a domain/],
-      ['flags: {nvidiaDriverRoot: /opt/nvidia}', /nvidiaDriverRoot: .*not supported/],
       ['flags: {deviceDiscoveryStrategy: tegra}', /Tegra is not supported/],
       ['sharing: {mps: {resources: [{name: gpu, replicas: 2}]}}', /^sharing.mps: MPS is not supported/],
       ['imex: {channelIDs: [0]}', /^imex.channelIDs: .*not supported/],
@@ -87,6 +86,14 @@ describe("a configuration file of NVIDIA's plugin", () => {
       ['mixed', /expected a map/],
     ])
       assert.throws(() => parseNvidiaFile(text), { message }, text);
+  });
+
+  it('keeps its other settings beside a driver root that agents do not see', () => {
+    const { config, ignored } = read(
+      'flags: {migStrategy: mixed, nvidiaDriverRoot: /home/kubernetes/bin/nvidia}',
+    );
+    assert.deepEqual(config, { migStrategy: 'mixed' });
+    assert.match(ignored.join(), /^flags.nvidiaDriverRoot \(agents look/);
   });
 
   it("names what it ignores, as NVIDIA's plugin does", () => {
