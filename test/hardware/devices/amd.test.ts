@@ -62,6 +62,20 @@ describe('AMD GPUs', () => {
     assert.deepEqual(offers(), expected);
   });
 
+  it('get their mixed name within seconds if the agent started during a reset', async () => {
+    const { tree, gpus } = machineWith({ partitions: 1 });
+    const modeFile = `${gpus[0].pci.directory}/current_compute_partition`;
+    tree.remove(modeFile);
+    tree.directory(modeFile);
+    const { monitor } = await watchMachine(tree, { orders: { amdNaming: 'mixed' } });
+
+    tree.remove(modeFile);
+    tree.write('/', { [modeFile]: 'SPX' });
+    skipAhead(2000);
+    await monitor.tick();
+    assert.equal(monitor.summary.devices[0].resource, 'amd.com/spx_nps1');
+  });
+
   it('are served with no memory size, NUMA node or name', async () => {
     const { tree, gpus } = machineWith({ partitions: 2 });
     tree.remove(

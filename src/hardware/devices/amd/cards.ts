@@ -23,6 +23,12 @@ export function isPartitioned(card: Card | undefined): boolean {
   return card?.partitioning !== undefined && !card.partitioning.startsWith('spx');
 }
 
+/** Its driver has modes to show, and has not shown them yet. */
+export function hidesPartitioning(host: Host, { pci, partitioning }: Card): boolean {
+  const shows = (mode: string): boolean => host.exists(`${pci.directory}/current_${mode}_partition`);
+  return partitioning === undefined && shows('compute') && shows('memory');
+}
+
 export async function findCards(host: Host, earlier: readonly Card[]): Promise<Card[]> {
   const functions = new Map<string, PciFunction>();
   for (const address of host.list(BOUND_DEVICES, PCI_ADDRESS)) {

@@ -4,7 +4,15 @@ import { drmNodes } from '../drm.ts';
 import { describePci, isAccelerator, isDisplay } from '../pci.ts';
 import { countsAsFault } from '../selection.ts';
 import { cardByCard, whileAwake } from '../sensors.ts';
-import { AMD, BOUND_DEVICES, type Card, DRIVER, findCards, isPartitioned } from './cards.ts';
+import {
+  AMD,
+  BOUND_DEVICES,
+  type Card,
+  DRIVER,
+  findCards,
+  hidesPartitioning,
+  isPartitioned,
+} from './cards.ts';
 import { KFD_CLASS, KFD_NODES, type KfdGpu, KfdTopology } from './kfd.ts';
 import { amdLabels, LABEL_PREFIXES, memoryOf, type Unit } from './labels.ts';
 import { RasMonitor } from './ras.ts';
@@ -86,6 +94,7 @@ async function discover(
   }
 
   const partitionings = new Set(cards.flatMap((card) => card.partitioning ?? []));
+  const misnamed = mixed && cards.some((card) => hidesPartitioning(host, card));
   const unequal = `the GPUs are partitioned unequally (${[...partitionings].join(', ')}), so units of amd.com/gpu differ in size; set devices.amd.resourceNaming to mixed`;
   return {
     devices,
@@ -94,7 +103,7 @@ async function discover(
       version: await host.optionalText('/sys/module/amdgpu/version'),
       sourceVersion: await host.optionalText('/sys/module/amdgpu/srcversion'),
     }),
-    incomplete: failures.length > 0 || units.some(({ kfd }) => !kfd),
+    incomplete: failures.length > 0 || units.some(({ kfd }) => !kfd) || misnamed,
     problems: partitionings.size > 1 && !mixed ? [...failures, unequal] : failures,
   };
 }
