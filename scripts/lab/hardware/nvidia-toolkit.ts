@@ -50,6 +50,8 @@ export function writeToolkitSpec(
       ],
     },
   };
-  const text = path.endsWith('.json') ? JSON.stringify(spec) : stringify(spec, { version: '1.1' });
+  const text = path.endsWith('.json')
+    ? JSON.stringify(spec)
+    : `---\n${stringify(spec, { version: '1.1', indent: 4 })}`;
   tree.write(dirname(path), { [basename(path)]: text });
 }

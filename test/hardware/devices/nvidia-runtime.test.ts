@@ -1,7 +1,9 @@
-// What a grant holds under each strategy is as in NVIDIA's plugin, but for the kind of the CDI names.
+// What a grant holds under each strategy is as in NVIDIA's plugin, but for the kind of the CDI names, the
+// nodes, and the variable, which is always set. GPUDirect's files are those that the toolkit's discoverers name.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
 import { loadNvidiaDriver, NVML_DIRECTORY, nvidiaGpu } from '../../../scripts/lab/hardware/nvidia.ts';
 import {
   installOperatorToolkit,
@@ -9,6 +11,7 @@ import {
   writeToolkitSpec,
 } from '../../../scripts/lab/hardware/nvidia-toolkit.ts';
 import { serverSlot } from '../../../scripts/lab/hardware/pci.ts';
+import { readBlockYaml } from '../../../src/hardware/devices/nvidia/block-yaml.ts';
 import { nvidiaGpus } from '../../../src/hardware/devices/nvidia/index.ts';
 import { examineRuntime } from '../../../src/hardware/devices/nvidia/runtime.ts';
 import { Host } from '../../../src/hardware/host.ts';
@@ -21,6 +24,7 @@ const LISTED = { NVIDIA_VISIBLE_DEVICES: 'GPU-0' };
 
 function machine() {
   const tree = emptyMachine();
+  tree.directory('/usr');
   loadNvidiaDriver(tree);
   nvidiaGpu(tree, serverSlot(0, 2), { uuid: 'GPU-0', minor: 0 }).plug();
   return tree;
@@ -31,6 +35,9 @@ async function look(tree, config) {
   const { devices, problems } = await family.discover().finally(() => family.close());
   return { ...devices[0], problem: problems.find((message) => !message.startsWith('NVML')) };
 }
+
+const edit = (tree, change) =>
+  tree.write('/', { [TOOLKIT_SPEC]: change(readFileSync(join(tree.root, TOOLKIT_SPEC), 'utf8')) });
 
 describe("NVIDIA's device list", () => {
   it('is passed in each way that the configuration names', async () => {
@@ -55,8 +62,8 @@ describe("NVIDIA's device list", () => {
       ],
       [{ gdsEnabled: true, mofedEnabled: true, gdrcopyEnabled: true }, { env: { ...LISTED, ...extras } }],
       [{ deviceListStrategy: ['volume-mounts'] }, mounted],
-      [{ deviceListStrategy: ['cdi-cri'] }, { env: {}, cdi: [NAME] }],
-      [{ deviceListStrategy: ['envvar', 'cdi-annotations'] }, { env: LISTED, ...annotated('cdi.k8s.io/') }],
+      [{ deviceListStrategy: ['cdi-cri'] }, { env: LISTED, cdi: [NAME] }],
+      [{ deviceListStrategy: ['cdi-annotations'] }, { env: LISTED, ...annotated('cdi.k8s.io/') }],
       [
         {
           deviceListStrategy: ['envvar', 'volume-mounts', 'cdi-annotations', 'cdi-cri'],
@@ -67,14 +74,40 @@ describe("NVIDIA's device list", () => {
     ]) {
       const found = await look(tree, config);
       assert.deepEqual([found.grant, found.problem], [{ nodes: NODES, ...grant }, undefined]);
-      assert.deepEqual([found.claimGrant.cdi, found.claimGrant.nodes], [[NAME], NODES]);
+      const { cdi, nodes, env } = found.claimGrant;
+      assert.deepEqual([cdi, nodes, env.NVIDIA_VISIBLE_DEVICES], [[NAME], NODES, undefined]);
     }
+  });
+
+  it("brings GPUDirect's files itself where CDI puts NVIDIA's runtime out of work", async () => {
+    const tree = machine();
+    writeToolkitSpec(tree, [ENTRY]);
+    const extras = ['nvidia-fs0', 'infiniband/rdma_cm', 'infiniband/uverbs0', 'gdrdrv'].map(
+      (name) => `/dev/${name}`,
+    );
+    tree.write(
+      '/',
+      Object.fromEntries([...extras, '/dev/infiniband/umad0', '/etc/cufile.json'].map((path) => [path, ''])),
+    );
+    const all = { gdsEnabled: true, mofedEnabled: true, gdrcopyEnabled: true };
+    const filesOf = ({ nodes, readOnlyMounts }) => [nodes.slice(NODES.length), readOnlyMounts];
+
+    const { grant, claimGrant } = await look(tree, all);
+    for (const each of [grant, claimGrant])
+      assert.deepEqual(filesOf(each), [extras, ['/run/udev', '/etc/cufile.json']]);
+    assert.deepEqual(filesOf((await look(tree, { gdrcopyEnabled: true })).grant), [
+      ['/dev/gdrdrv'],
+      undefined,
+    ]);
+    for (const config of [{}, { ...all, deviceListStrategy: ['envvar'] }])
+      assert.deepEqual(filesOf((await look(tree, config)).grant), [[], undefined]);
   });
 
   it("goes to NVIDIA's runtime, with a problem, while the spec that a strategy needs is missing", async () => {
     const tree = machine();
     installOperatorToolkit(tree);
-    const { grant, claimGrant, problem } = await look(tree, { deviceListStrategy: ['cdi-cri'] });
+    const config = { deviceListStrategy: ['cdi-cri'], passDeviceSpecs: false };
+    const { grant, claimGrant, problem } = await look(tree, config);
     for (const each of [grant, claimGrant]) assert.deepEqual(each, { nodes: NODES, env: LISTED });
     assert.match(problem, /instead of CDI: there is no CDI spec/);
   });
@@ -92,6 +125,34 @@ describe("NVIDIA's device list", () => {
       [monitor.summary.devices[0].grant, alarmed()],
       [{ nodes: NODES, env: LISTED, cdi: [NAME] }, false],
     );
+  });
+
+  it("awaits a daemon's socket that the spec mounts, and does not look again for another driver's claim", async () => {
+    const tree = machine();
+    const socket = '/run/nvidia-persistenced/socket';
+    writeToolkitSpec(tree, [ENTRY]);
+    edit(tree, (text) => text.replace(/hostPath: .*/, `hostPath: ${socket}`));
+    tree.directory('/proc/1/root/run');
+    const family = nvidiaGpus(new Host(tree.root), { resident: false, orders: () => ({}) });
+    const { devices, problems } = await family.discover();
+    assert.equal(devices[0].grant.cdi, undefined);
+    assert.match(problems.at(-1), /nvidia-persistenced.socket does not exist/);
+
+    const signature = () => (skipAhead(3000), family.signature());
+    const before = signature();
+    tree.write('/var/run/cdi', { 'k8s.compute-domain.nvidia.com-claim_1.json': '{}' });
+    assert.equal(signature(), before);
+    tree.write('/proc/1/root', { [socket]: '' });
+    assert.notEqual(signature(), before);
+    assert.deepEqual((await family.discover()).devices[0].grant.cdi, [NAME]);
+    family.close();
+  });
+
+  it('does not send for a new spec where a GPU in MIG mode is served whole', async () => {
+    const tree = machine();
+    tree.directory('/proc/driver/nvidia/capabilities/gpu0/mig/gi1');
+    writeToolkitSpec(tree, [{ ...ENTRY, uuid: 'MIG-0', index: '0:0' }]);
+    assert.match((await look(tree, {})).problem, /GPU-0 is in MIG mode; set migStrategy$/);
   });
 
   it('is passed as before where the folders of specs and runtimes cannot be listed', async () => {
@@ -114,8 +175,6 @@ describe("NVIDIA's device list", () => {
 });
 
 describe("the toolkit's CDI spec", () => {
-  const edit = (tree, change) =>
-    tree.write('/', { [TOOLKIT_SPEC]: change(readFileSync(join(tree.root, TOOLKIT_SPEC), 'utf8')) });
   async function after(change, config = {}) {
     const tree = machine();
     writeToolkitSpec(tree, [ENTRY]);
@@ -123,9 +182,16 @@ describe("the toolkit's CDI spec", () => {
     return look(tree, config);
   }
 
-  it('is used by index where it has no UUIDs, and past a stale one that it overrides', async () => {
-    const old = await after((tree) => writeToolkitSpec(tree, [{ ...ENTRY, uuid: undefined, index: '3' }]));
-    assert.deepEqual(old.grant.cdi, ['nvidia.com/gpu=3']);
+  const withDrm = (listed) => (tree) => {
+    tree.write('/dev/dri', { card1: '', card2: '' });
+    tree.directory(`/sys/bus/pci/devices/${serverSlot(0, 2).address}/drm/card1`);
+    writeToolkitSpec(tree, [{ ...ENTRY, nodes: ['/dev/nvidia0', `/dev/dri/${listed}`] }]);
+  };
+
+  it("is used with its GPU's DRM node, in any style of YAML, and past a stale one that it overrides", async () => {
+    const inFlowStyle = (tree) => edit(tree, (text) => JSON.stringify(parse(text)));
+    for (const change of [withDrm('card1'), inFlowStyle])
+      assert.deepEqual((await after(change)).grant.cdi, [NAME]);
 
     const overridden = await after((tree) => {
       writeToolkitSpec(tree, [ENTRY], { version: '550.54.15' });
@@ -136,7 +202,7 @@ describe("the toolkit's CDI spec", () => {
 
   it("does not let an image's request for all GPUs stand where it is too old to void it", async () => {
     const unvoided = (tree) => edit(tree, (text) => text.replace('NVIDIA_VISIBLE_DEVICES=void', 'A=b'));
-    assert.deepEqual((await after(unvoided, { deviceListStrategy: ['cdi-cri'] })).grant.env, LISTED);
+    assert.deepEqual((await after(unvoided, { deviceListStrategy: ['cdi-cri'] })).claimGrant.env, LISTED);
   });
 
   for (const [what, change, reason] of [
@@ -153,7 +219,13 @@ describe("the toolkit's CDI spec", () => {
     [
       "gives another GPU's node",
       (tree) => writeToolkitSpec(tree, [{ ...ENTRY, nodes: ['/dev/nvidia1'] }]),
-      /not the node's/,
+      /GPU-0 has other device nodes/,
+    ],
+    ["gives another GPU's DRM node", withDrm('card2'), /GPU-0 has other device nodes/],
+    [
+      'names GPUs only by index, which a reboot can change',
+      (tree) => writeToolkitSpec(tree, [{ ...ENTRY, uuid: undefined }]),
+      /has no device named GPU-0/,
     ],
     [
       'has a twin in its folder',
@@ -185,6 +257,48 @@ describe("the toolkit's CDI spec", () => {
       edit(tree, (text) => text.replace(/( +)- path: \/dev\/nvidia-uvm\n/, `$&$1  major: ${major}\n`));
     assert.deepEqual((await after(withMajor(1))).grant.cdi, [NAME]);
     assert.match((await after(withMajor(509))).problem, /nvidia-uvm no longer has the major number 509/);
+  });
+});
+
+describe('the quick reader of YAML', () => {
+  const spec = {
+    devices: [
+      { containerEdits: { deviceNodes: [{ major: 195, path: '/dev/nvidia0' }] }, name: '0:1' },
+      { name: '0' },
+    ],
+    containerEdits: {
+      env: ['A=b'],
+      hooks: [{ args: ['--link', '../card1::/dev/dri/by-path/pci-0000:13:00.0-card'] }],
+    },
+  };
+
+  it("agrees with the library on the layouts of the toolkit's releases", () => {
+    for (const layout of [
+      { indent: 4 },
+      { indentSeq: false },
+      { defaultStringType: 'QUOTE_SINGLE', defaultKeyType: 'PLAIN' },
+    ]) {
+      const text = `---\n${stringify(spec, { version: '1.1', lineWidth: 0, ...layout })}`;
+      assert.deepEqual(readBlockYaml(text), parse(text, { schema: 'failsafe' }));
+    }
+  });
+
+  it('leaves all else to the library', () => {
+    for (const text of [
+      'a: b # c',
+      'a: [b]',
+      'a: &b c',
+      'a: b\n  c',
+      'a: b\r\nc: d',
+      'a: "\\n"',
+      'a: |\n  b',
+      'a:\nb: c',
+      'a: b\na: c',
+      'a: b\n---\nc: d',
+      'a:\n    b: c\n  d: e',
+      'a: b\n- c',
+    ])
+      assert.equal(readBlockYaml(text), undefined, text);
   });
 });
 
@@ -235,7 +349,8 @@ describe("NVIDIA's container runtime", () => {
     ],
     [true, "the GPU operator's CDI is off", operator('auto')],
     [false, "it serves the GPU operator's own pods alone", operator('cdi')],
-    [false, 'k3s has none to find', { '/etc/rancher/node/password': '' }],
+    [false, 'k3s has none to find', { '/etc/rancher/node/password': '', '/usr/bin/env': '' }],
+    [true, 'neither a configuration nor /usr is in sight', {}],
   ]) {
     it(`${expected ? 'may be' : 'is not'} in use where ${where}`, async () => {
       const tree = emptyMachine();

@@ -1,24 +1,34 @@
 import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { parse } from 'yaml';
 import type { Host } from '../../host.ts';
-import { filesIn, stampOf } from './files.ts';
+import { readBlockYaml } from './block-yaml.ts';
+import { filesIn, isMissing, stampOf } from './files.ts';
 
 const KIND = 'nvidia.com/gpu';
 const DECLARES_KIND = /\bkind["']?\s*:\s*["']?nvidia\.com\\?\/gpu(?![\w.-])/;
 /** A runtime lets the first of these win. */
 const FOLDERS = ['/var/run/cdi', '/etc/cdi'];
 const SPEC_FILE = /\.(json|yaml)$/;
+/** DRA drivers, NVIDIA's too, write to these folders for every claim, under other names. */
+const USUAL_NAME = /\/nvidia[^/]*$/i;
 const MAX_BYTES = 512 * 1024;
-const OWN_NODE = /^\/dev\/nvidia(\d+|-caps\/nvidia-cap\d+)$/;
+/** The nodes that belong to one GPU or instance. */
+const CARD_NODE = /^\/dev\/(nvidia\d+|nvidia-caps\/nvidia-cap\d+|dri\/(card|renderD)\d+)$/;
 const CUDA_LIBRARY = /\/libcuda\.so\.(\d+\.[\d.]+)$/;
-/** The agent's pod has no other part of the host that a spec is likely to name. */
-const IN_SIGHT = /^\/(dev|etc|lib|usr|run\/nvidia)(?=\/)/;
 
 export interface CdiDevice {
   /** Qualified. */
   name: string;
   /** Its spec keeps NVIDIA's runtime from adding devices of its own choosing. */
   disarmsRuntime: boolean;
+}
+
+export interface DeviceNodes {
+  /** Those that CUDA needs. */
+  own: readonly string[];
+  /** Its GPU's in /dev/dri, which an entry may have as well. */
+  drm: readonly string[];
 }
 
 /** What has to be on the host for a set of edits to apply. */
@@ -30,7 +40,7 @@ interface Needs {
 interface Spec {
   path: string;
   common: Needs;
-  devices: (Needs & { name: string })[];
+  devices: Map<string, Needs>;
   disarmsRuntime: boolean;
 }
 
@@ -42,17 +52,17 @@ export class ToolkitSpecs {
   #read = new Map<string, Reading & { stamp: string }>();
   /** Why what a spec gives to all its devices no longer fits the host. */
   #staleness = new Map<Spec, string | undefined>();
+  /** The files for lack of which an entry was passed over. At boot they may only be late. */
+  #awaited = new Set<string>();
 
   constructor(host: Host) {
     this.#host = host;
   }
 
-  /** Goes by the files' names, since DRA drivers write to these folders for every claim. */
   get signature(): string {
-    return this.#files()
-      .filter((path) => /nvidia[^/]*$/i.test(path))
-      .map((path) => stampOf(this.#host, path))
-      .join();
+    const files = this.#files().filter((path) => USUAL_NAME.test(path) || this.#read.get(path)?.spec);
+    const arrived = [...this.#awaited].filter((path) => !isMissing(this.#host, path));
+    return [...files.map((path) => stampOf(this.#host, path)), ...arrived].join();
   }
 
   async refresh(driverVersion: string | undefined): Promise<void> {
@@ -62,39 +72,39 @@ export class ToolkitSpecs {
       read.set(path, known?.stamp === stamp ? known : { ...(await this.#readFile(path)), stamp });
     }
     this.#read = read;
+    this.#awaited.clear();
     const specs = [...read.values()].flatMap(({ spec }) => spec ?? []);
     this.#staleness = new Map(specs.map((spec) => [spec, this.#whyStale(spec.common, driverVersion)]));
   }
 
   /**
-   * The entry that gives exactly these device nodes, or why there is none. Its name alone proves nothing: minors
-   * and indexes can change with a reboot, and a spec in /etc outlives that and the driver that it was made for.
+   * The entry for a device, or why there is none. One that is named by an index will not do: the kubelet keeps the
+   * name, which can later stand for another GPU. Nor does a UUID prove the nodes right, since a spec in /etc outlives
+   * a reboot that renumbers them.
    */
-  find(uuid: string, ownNodes: readonly string[]): CdiDevice | { lack: string } {
+  find(uuid: string, { own, drm }: DeviceNodes): CdiDevice | { lack: string } {
     const specs = [...this.#staleness.keys()];
-    const fault = [...this.#read.values()].find((reading) => reading.fault)?.fault;
-    if (specs.length === 0)
-      return { lack: fault ?? `there is no CDI spec of ${KIND} in ${FOLDERS.join(' or ')}` };
-
-    const entries = specs.flatMap((spec) => spec.devices.map((device) => ({ ...device, spec })));
-    const wanted = [...ownNodes].sort().join();
-    const fitting = entries.filter(({ name, nodes }) => {
-      const own = nodes.map(({ path }) => path).filter((path) => OWN_NODE.test(path));
-      return (name === uuid || /^(gpu|mig)?[\d:]+$/.test(name)) && own.sort().join() === wanted;
-    });
-    let lack;
-    for (const entry of fitting.toSorted((a, b) => Number(b.name === uuid) - Number(a.name === uuid))) {
-      const { name, spec } = entry;
-      const [winner, second] = entries.filter((other) => other.name === name);
-      if (winner !== entry) continue;
-      const clash = second && folderOf(second.spec) === folderOf(spec) && second.spec.path;
-      const stale = this.#staleness.get(spec) ?? this.#whyStale(entry);
-      if (!clash && !stale) return { name: `${KIND}=${name}`, disarmsRuntime: spec.disarmsRuntime };
-      lack ??= clash
-        ? `${spec.path} and ${clash} name the same devices`
-        : `${spec.path} is out of date: ${stale}`;
+    const [spec, rival] = specs.filter(({ devices }) => devices.has(uuid));
+    const entry = spec?.devices.get(uuid);
+    if (!spec || !entry) {
+      const fault = [...this.#read.values()].find((reading) => reading.fault)?.fault;
+      const lack = specs[0]
+        ? `${specs[0].path} has no device named ${uuid}`
+        : `there is no CDI spec of ${KIND} in ${FOLDERS.join(' or ')}`;
+      return { lack: fault ?? lack };
     }
-    return { lack: lack ?? fault ?? `${specs[0]?.path} is out of date: its devices are not the node's` };
+    if (rival && dirname(rival.path) === dirname(spec.path))
+      return { lack: `${spec.path} and ${rival.path} name the same devices` };
+
+    const paths = entry.nodes.map(({ path }) => path);
+    const fits =
+      own.every((path) => paths.includes(path)) &&
+      paths.every((path) => !CARD_NODE.test(path) || own.includes(path) || drm.includes(path));
+    const stale =
+      this.#staleness.get(spec) ?? (fits ? this.#whyStale(entry) : `${uuid} has other device nodes by now`);
+    return stale
+      ? { lack: `${spec.path} is out of date: ${stale}` }
+      : { name: `${KIND}=${uuid}`, disarmsRuntime: spec.disarmsRuntime };
   }
 
   #files(): string[] {
@@ -107,9 +117,10 @@ export class ToolkitSpecs {
         throw new Error(`it is over ${MAX_BYTES} bytes`);
       const text = (await this.#host.text(path)) ?? '';
       if (!DECLARES_KIND.test(text)) return {};
-      return {
-        spec: outline(path, path.endsWith('.json') ? JSON.parse(text) : parse(text, { schema: 'failsafe' })),
-      };
+      const document: unknown = path.endsWith('.json')
+        ? JSON.parse(text)
+        : (readBlockYaml(text) ?? parse(text, { schema: 'failsafe' }));
+      return { spec: outline(path, document) };
     } catch (error) {
       return { fault: `${path} cannot be read: ${(error as Error).message.split('\n')[0]}` };
     }
@@ -119,11 +130,12 @@ export class ToolkitSpecs {
     const version = paths.flatMap((path) => CUDA_LIBRARY.exec(path)?.[1] ?? [])[0];
     if (version && driverVersion && version !== driverVersion)
       return `it is for driver ${version}, and ${driverVersion} is loaded`;
-    const missing = [...paths, ...nodes.map(({ hostPath }) => hostPath)].find((path) => {
-      const top = IN_SIGHT.exec(path)?.[0];
-      return top && !this.#host.exists(path) && this.#host.exists(top);
-    });
-    if (missing) return `${missing} does not exist`;
+    const files = [...paths, ...nodes.map(({ hostPath }) => hostPath)];
+    const missing = files.find((path) => isMissing(this.#host, path));
+    if (missing) {
+      this.#awaited.add(missing);
+      return `${missing} does not exist`;
+    }
     const moved = nodes.find(({ hostPath, major }) => major && major !== (this.#majorOf(hostPath) ?? major));
     return moved && `${moved.hostPath} no longer has the major number ${moved.major}`;
   }
@@ -134,20 +146,18 @@ export class ToolkitSpecs {
   }
 }
 
-function folderOf({ path }: Spec): string | undefined {
-  return FOLDERS.find((folder) => path.startsWith(folder));
-}
-
 function outline(path: string, document: unknown): Spec | undefined {
   if (textAt(document, 'kind') !== KIND) return undefined;
   const edits = at(document, 'containerEdits');
   return {
     path,
     common: needsOf(edits),
-    devices: listAt(document, 'devices').map((device) => ({
-      name: textAt(device, 'name'),
-      ...needsOf(at(device, 'containerEdits')),
-    })),
+    devices: new Map(
+      listAt(document, 'devices').map((device) => [
+        textAt(device, 'name'),
+        needsOf(at(device, 'containerEdits')),
+      ]),
+    ),
     disarmsRuntime: listAt(edits, 'env').includes('NVIDIA_VISIBLE_DEVICES=void'),
   };
 }

@@ -2,18 +2,21 @@ import type { NvidiaChoice } from '../../../api/nvidia/choice.ts';
 import type { NvidiaConfig } from '../../../api/nvidia/config.ts';
 import type { Host } from '../../host.ts';
 import type { Device, Discovery, Hardware, UnservedHardware } from '../device.ts';
+import { drmNodes } from '../drm.ts';
 import { describePci, PCI_DEVICES, type PciFunction, readPciFunction } from '../pci.ts';
 import type { ToolkitSpecs } from './cdi-spec.ts';
 import { CONTROL_NODE, type Gpu, type NvidiaDriver } from './driver.ts';
+import { findGpuDirectFiles } from './gpudirect.ts';
 import { claimGrantOf, type GrantFacts, grantOf } from './grant.ts';
 import { injectionProblem, strategiesOf } from './injection.ts';
 import { findIslands } from './islands.ts';
 import { nvidiaLabels } from './labels.ts';
-import { divide, profileOf, resourceOf, type Unit } from './mig.ts';
+import { divide, isPartitioned, profileOf, resourceOf, type Unit } from './mig.ts';
 import { migFolder, PROC_GPUS, readCapabilityNodes } from './proc.ts';
 import { examineRuntime } from './runtime.ts';
 
 const SHARED_NODES = [CONTROL_NODE, '/dev/nvidia-uvm', '/dev/nvidia-uvm-tools', '/dev/nvidia-modeset'];
+const REMEDY = 'run `nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`';
 
 type Card = Gpu & { pci: PciFunction; pciClass?: string; fabric?: string };
 
@@ -71,6 +74,7 @@ async function describeUnits(
   if (units.length === 0) return { devices: [] };
   const runtime = await examineRuntime(host);
   const capabilityNode = units.some(({ instance }) => instance) ? await readCapabilityNodes(host) : undefined;
+  const gpuDirect = findGpuDirectFiles(host, config);
   let lack: string | undefined;
 
   const devices = units.map((unit): Device => {
@@ -81,10 +85,19 @@ async function describeUnits(
       ...(gpu.minor === undefined ? [] : [`/dev/nvidia${gpu.minor}`]),
       ...capabilities.flatMap((capability) => capabilityNode?.(capability) ?? []),
     ];
-    const entry = specs.find(uuid, own);
-    if ('lack' in entry) lack ??= entry.lack;
-    const files = existingNodes(host, [...own, ...SHARED_NODES], config.devRoot);
-    const facts = { unit, config, files, cdi: 'lack' in entry ? undefined : entry };
+    const entry = specs.find(uuid, { own, drm: drmNodes(host, gpu.pci.directory) });
+    if ('lack' in entry)
+      lack ??=
+        !instance && isPartitioned(gpu)
+          ? `${uuid} is in MIG mode; set migStrategy`
+          : `${entry.lack}; ${REMEDY}`;
+    const facts: GrantFacts = {
+      unit,
+      config,
+      gpuDirect,
+      ...locateNodes(host, [...own, ...SHARED_NODES], gpuDirect.nodes, config.devRoot),
+      cdi: 'lack' in entry ? undefined : entry,
+    };
     return {
       ...describeUnit(host, unit),
       ...termsOf(resourceOf(unit, config.migStrategy), config),
@@ -112,15 +125,16 @@ function termsOf(resource: string, { timeSlicing }: NvidiaConfig): Pick<Device, 
 }
 
 // A missing node is no fault: NVIDIA's container runtime makes and adds it.
-function existingNodes(
+function locateNodes(
   host: Host,
   paths: readonly string[],
+  others: readonly string[],
   devRoot: string | undefined,
-): GrantFacts['files'] {
-  const beneath = devRoot ? paths.filter((path) => host.exists(devRoot + path)) : [];
+): Pick<GrantFacts, 'nodes' | 'nodeTargets'> {
+  const beneath = devRoot ? [...paths, ...others].filter((path) => host.exists(devRoot + path)) : [];
   return {
     nodes: paths.filter((path) => beneath.includes(path) || host.exists(path)),
-    ...(devRoot && { nodeTargets: Object.fromEntries(beneath.map((path) => [path, devRoot + path])) }),
+    nodeTargets: devRoot ? Object.fromEntries(beneath.map((path) => [path, devRoot + path])) : undefined,
   };
 }
 

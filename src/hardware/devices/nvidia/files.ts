@@ -1,6 +1,17 @@
 import { statSync } from 'node:fs';
 import type { Host } from '../../host.ts';
 
+/** The parts of the host that the agent's pod mounts. */
+const MOUNTED = /^\/(dev|etc|lib|usr|run\/nvidia)(?=\/)/;
+/** Daemons keep their sockets here, and only the host's first process shows them to the agent. */
+const TRANSIENT = /^\/(run|tmp)(?=\/)/;
+
+/** False where the agent cannot tell. */
+export function isMissing(host: Host, path: string): boolean {
+  const [root, top] = MOUNTED.test(path) ? ['', MOUNTED.exec(path)] : ['/proc/1/root', TRANSIENT.exec(path)];
+  return top !== null && !host.exists(root + path) && host.exists(root + top[0]);
+}
+
 /** Changes when the file or folder does. Empty if it is absent or out of reach. */
 export function stampOf(host: Host, path: string): string {
   try {

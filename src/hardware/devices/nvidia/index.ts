@@ -4,6 +4,7 @@ import { isDisplay } from '../pci.ts';
 import { ToolkitSpecs } from './cdi-spec.ts';
 import { discover } from './discovery.ts';
 import { FAMILY, NvidiaDriver } from './driver.ts';
+import { findGpuDirectFiles } from './gpudirect.ts';
 import { LABEL_PREFIX } from './labels.ts';
 import { CAPABILITY_NODES, listAllInstances, PROC_GPUS } from './proc.ts';
 import { runtimeSignature } from './runtime.ts';
@@ -22,6 +23,7 @@ export function nvidiaGpus(host: Host, options: FamilyOptions): Family {
     const parts = [
       listAllInstances(host),
       host.list(CAPABILITY_NODES),
+      findGpuDirectFiles(host, options.orders().nvidia?.config ?? {}).nodes,
       specs.signature,
       runtimeSignature(host),
     ];

@@ -52,7 +52,8 @@ export async function examineRuntime(host: Host): Promise<Runtime> {
   const named =
     OPERATOR_FILES.some(exists) ||
     [...texts, ...hooks].some((text) => text === undefined || NAMES_NVIDIA.test(text)) ||
-    (!conclusive && PROGRAMS.some(exists));
+    // An install can leave /usr unmounted.
+    (!conclusive && (PROGRAMS.some(exists) || !exists('/usr')));
   return {
     mayBeNvidias: named && !servesOperatorAlone((await host.optionalText(OPERATOR_CONFIG)) ?? ''),
     ignoresCdi:
