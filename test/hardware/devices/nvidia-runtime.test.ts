@@ -148,6 +148,14 @@ describe("NVIDIA's device list", () => {
     family.close();
   });
 
+  it('takes a file that the agent cannot see to be there', async () => {
+    const tree = machine();
+    writeToolkitSpec(tree, [ENTRY]);
+    edit(tree, (text) => text.replace(/hostPath: .*/, 'hostPath: /run/opengl-driver'));
+    tree.link('/proc/1/root/run/opengl-driver', '/nix/store/graphics-drivers');
+    assert.deepEqual((await look(tree, {})).grant.cdi, [NAME]);
+  });
+
   it('does not send for a new spec where a GPU in MIG mode is served whole', async () => {
     const tree = machine();
     tree.directory('/proc/driver/nvidia/capabilities/gpu0/mig/gi1');

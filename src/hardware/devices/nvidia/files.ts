@@ -3,8 +3,8 @@ import type { Host } from '../../host.ts';
 
 /** The parts of the host that the agent's pod mounts. */
 const MOUNTED = /^\/(dev|etc|lib|usr|run\/nvidia)(?=\/)/;
-/** Daemons keep their sockets here, and only the host's first process shows them to the agent. */
-const TRANSIENT = /^\/(run|tmp)(?=\/)/;
+/** Daemons' folders, seen through the host's first process. Others in /run may be links, which would lead astray there. */
+const TRANSIENT = /^\/(run|tmp)(?=\/(nvidia-|udev$))/;
 
 /** False where the agent cannot tell. */
 export function isMissing(host: Host, path: string): boolean {
