@@ -77,6 +77,8 @@ describe('Intel FPGAs on a real kubelet', function () {
     for (const node of [ONE, TWO]) {
       cardOf(node).load(NLB0.afuId);
       rmSync(nodePath(node, '/srv'), { recursive: true, force: true });
+      // After an outage an agent hears late that the object has gone, and both region modes have one resource.
+      await untilOnOffer(node, NLB0.resource, [PORT]);
     }
   });
   after(() => restartAgentsWith('LD_PRELOAD-'));
@@ -141,6 +143,7 @@ describe('Intel FPGAs on a real kubelet', function () {
     await annotate(TWO, 'regiondevel');
     afterTest(() => annotate(TWO, null));
     await givenPlugin('af');
+    await untilOnOffer(TWO, REGION, [ENGINE]);
     const [loaded, developer] = await Promise.all([runPod(ONE, one(PREPROGRAMMED)), runPod(TWO, one(BLANK))]);
     assert.deepEqual(await deviceNodesIn(loaded), [`/dev/${PORT}`]);
     assert.deepEqual(await deviceNodesIn(developer), [`/dev/${ENGINE}`, `/dev/${PORT}`]);
