@@ -162,6 +162,20 @@ describe('DRA with the real scheduler and kubelet', function () {
     });
   });
 
+  it("gives a container an Intel GPU's nodes and by-path links, and no other's", async () => {
+    const address = '0000:23:00.0';
+    await givenPolicy(POLICY, 'node-1', { devices: { addresses: [address] }, api: 'DRA' });
+    const pod = await runClaim([wish('gpu')]);
+    assert.deepEqual(await deviceNodesIn(pod), [
+      `/dev/dri/by-path/pci-${address}-card`,
+      `/dev/dri/by-path/pci-${address}-render`,
+      '/dev/dri/card2',
+      '/dev/dri/renderD130',
+    ]);
+    // A read-only mount must not keep a program from opening the node for writing.
+    await inPod(pod, 'sh', '-c', `: <>/dev/dri/by-path/pci-${address}-render`);
+  });
+
   it('survives restarts of the agent, the kubelet and the node', async () => {
     await offerThroughDra();
     const pod = await runClaim([wishFor('gpu', 0)]);

@@ -1,7 +1,8 @@
 // A DRA driver on a scratch host, and the kubelet's side of its socket.
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { credentials, makeGenericClientConstructor } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
@@ -45,12 +46,22 @@ export function offersOf(device, { replicas = 1, family = 'intel-gpu', policy = 
   }));
 }
 
-export function startDriver(root, client, nodeName, graceMs = 60_000) {
+/** A kubelet accepts each new socket, unless `registers` is false. */
+export function startDriver(root, client, nodeName, { standalone, registers = true, ...timing } = {}) {
   const stopping = new AbortController();
-  const log = pino({ enabled: false });
-  const deps = { host: new Host(root), client, nodeName, log, timing: { pollMs: 50, graceMs } };
-  const driver = new DraDriver({ ...deps, onChange: () => driver.changes++ }, stopping.signal);
-  const running = driver.run();
+  const driver = new DraDriver(
+    {
+      host: new Host(root),
+      client,
+      standalone,
+      nodeName,
+      log: pino({ enabled: false }),
+      timing: { pollMs: 50, graceMs: 60_000, registrationMs: 60_000, ...timing },
+      onChange: () => driver.changes++,
+    },
+    stopping.signal,
+  );
+  const running = Promise.all([driver.run(), registers && acceptSockets(root, stopping.signal)]);
   driver.changes = 0;
   driver.offer = (offers, node, listings = offers?.map(({ listing }) => listing)) =>
     driver.update(offers, node, listings);
@@ -62,24 +73,41 @@ export function startDriver(root, client, nodeName, graceMs = 60_000) {
   return driver;
 }
 
+async function acceptSockets(root, signal) {
+  for (let accepted; !signal.aborted; await sleep(10)) {
+    const made = statSync(join(root, SOCKET), { throwIfNoEntry: false })?.ctimeMs;
+    if (made && made !== accepted)
+      accepted = await giveVerdict(root, { registered: true }).then(
+        () => made,
+        () => undefined,
+      );
+  }
+}
+
 let protos;
 
-export async function askDriver(root, method, ...claims) {
-  protos ??= loadSync('proto/dra.proto', { defaults: true });
-  await eventually(() => assert.ok(existsSync(join(root, SOCKET))));
-  const Kubelet = makeGenericClientConstructor(
-    protos['k8s.io.kubelet.pkg.apis.dra.v1.DRAPlugin'],
-    'DRAPlugin',
-  );
+async function call(root, service, method, request) {
+  protos ??= loadSync(['proto/dra.proto', 'proto/pluginregistration.proto'], { defaults: true });
+  const Kubelet = makeGenericClientConstructor(protos[service], service);
   const options = { 'grpc.use_local_subchannel_pool': 1, 'grpc.enable_http_proxy': 0 };
   const kubelet = new Kubelet(`unix:${join(root, SOCKET)}`, credentials.createInsecure(), options);
   try {
-    const names = claims.map(({ metadata }) => metadata);
-    const { byUid } = await promisify(kubelet[method].bind(kubelet))({ claims: names });
-    return names.map(({ uid }) => byUid[uid]);
+    return await promisify(kubelet[method].bind(kubelet))(request);
   } finally {
     kubelet.close();
   }
+}
+
+export const untilListening = (root) => eventually(() => assert.ok(existsSync(join(root, SOCKET))));
+
+export const giveVerdict = (root, verdict) =>
+  call(root, 'pluginregistration.Registration', 'NotifyRegistrationStatus', verdict);
+
+export async function askDriver(root, method, ...claims) {
+  await untilListening(root);
+  const names = claims.map(({ metadata }) => metadata);
+  const { byUid } = await call(root, 'k8s.io.kubelet.pkg.apis.dra.v1.DRAPlugin', method, { claims: names });
+  return names.map(({ uid }) => byUid[uid]);
 }
 
 /** The edits of each CDI device on a host, by its qualified name. */

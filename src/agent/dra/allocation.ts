@@ -35,7 +35,11 @@ export function devicesFor(uid: string, stored: ResourceClaim, stock: Stock): Cl
     if (other && !adminAccess) throw new Error(`the device ${name} is still prepared for another claim`);
     const held = stock.claims.find((claim) => claim.uid === uid)?.devices.find((each) => each.name === name);
     // Containers name a request, and not the one of its alternatives that was chosen.
-    return { ...(held ?? recordOf(onOffer(name, stock))), request: request.replace(/\/.*/, ''), adminAccess };
+    return {
+      ...(held ?? { ...recordOf(onOffer(name, stock)), cdi: [] }),
+      request: request.replace(/\/.*/, ''),
+      adminAccess,
+    };
   });
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
+import type { Grant } from '../../hardware/devices/device.ts';
 import type { Host } from '../../hardware/host.ts';
 import { type CombinedGrant, combineGrants } from '../offers/grants.ts';
 import type { Listing } from '../offers/offer.ts';
@@ -54,6 +55,31 @@ export function writeSpec(host: Host, { uid, devices }: Claim, found: Found): Pr
   );
 }
 
+/** Keeps a prepared claim's spec true between the kubelet's calls. Throws the reason if it cannot. */
+export function refreshSpec(host: Host, claim: Claim, found: Found): void {
+  try {
+    // Beside a name that the kubelet lacks, a grant leaves out what confines the container without it.
+    const untold = claim.devices.filter((device) => foreignNames(device, found).length > device.cdi.length);
+    if (untold.length === 0) writeSpec(host, claim, found);
+  } catch (error) {
+    // Its paths may be another card's by now.
+    removeSpec(host, claim.uid);
+    throw error;
+  }
+}
+
+/**
+ * A device's names in other tools' specs. The kubelet adds each answer to its earlier ones, even after a reboot. So
+ * this throws if one that it was told no longer stands for the device, as when `nvidia.com/gpu=0` is another card.
+ */
+export function foreignNames(device: ClaimedDevice, found: Found): readonly string[] {
+  const { cdi = [] } = claimGrantOf(listingOf(device, found));
+  const lost = device.cdi.find((name) => !cdi.includes(name));
+  if (lost)
+    throw new Error(`the device ${device.name} was prepared as ${lost}, which does not stand for it now`);
+  return cdi;
+}
+
 export function removeSpec(host: Host, uid: string): void {
   rmSync(pathOf(host, uid), { force: true });
 }
@@ -62,26 +88,29 @@ function pathOf(host: Host, uid: string): string {
   return host.locate(`${CDI_DIRECTORY}/${DRA_DRIVER}-claim_${uid}.json`);
 }
 
+function listingOf({ name, hardware }: ClaimedDevice, found: Found): Listing {
+  const listing = found.get(hardware);
+  if (!listing) throw new Error(`the device ${name} is not on this node now`);
+  return listing;
+}
+
+function claimGrantOf({ device }: Listing): Grant {
+  return device.claimGrant ?? device.grant;
+}
+
 function grantOf(members: readonly ClaimedDevice[], found: Found): CombinedGrant {
-  const ownVariables: Record<string, string> = {};
-  const listings = new Set<Listing>();
-  for (const { name, hardware } of members) {
-    const listing = found.get(hardware);
-    if (!listing) throw new Error(`the device ${name} is not on this node now`);
-    listings.add(listing);
-    // No other claim overwrites these.
-    ownVariables[`BERTH_DEVICE_${name.toUpperCase().replaceAll('-', '_')}`] = listing.device.id;
-  }
-  const devices = [...listings].map(({ device }) => device);
-  const resources = new Set(devices.map(({ resource }) => resource));
+  const listings = [...new Set(members.map((member) => listingOf(member, found)))];
+  const resources = new Set(listings.map(({ device }) => device.resource));
   const hasAll = [...found.values()].every(
-    (each) => listings.has(each) || !resources.has(each.device.resource),
+    (each) => listings.includes(each) || !resources.has(each.device.resource),
   );
-  const grant = combineGrants(
-    devices.map(({ claimGrant, grant: usual }) => claimGrant ?? usual),
-    { hasAll },
-  );
-  return { ...grant, env: { ...grant.env, ...ownVariables } };
+  const grant = combineGrants(listings.map(claimGrantOf), { hasAll });
+  // No other claim overwrites these.
+  const ownVariables = members.map((member): [string, string] => [
+    `BERTH_DEVICE_${member.name.toUpperCase().replaceAll('-', '_')}`,
+    listingOf(member, found).device.id,
+  ]);
+  return { ...grant, env: { ...grant.env, ...Object.fromEntries(ownVariables) } };
 }
 
 function editsOf({ env, nodes, mounts }: CombinedGrant): object {

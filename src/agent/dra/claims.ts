@@ -8,7 +8,7 @@ import { RESOURCE_CLAIMS } from '../../kube/resources.ts';
 import type { ResourceClaim } from '../../kube/types.ts';
 import type { Offer } from '../offers/offer.ts';
 import { devicesFor, isLive } from './allocation.ts';
-import { type Found, type PreparedDevice, removeSpec, writeSpec } from './cdi.ts';
+import { foreignNames, type Found, type PreparedDevice, refreshSpec, removeSpec, writeSpec } from './cdi.ts';
 import { type Claim, type ClaimName, type DeviceRecord, isUid, type Records } from './records.ts';
 
 // Together these stay within the 45 s that the kubelet waits.
@@ -58,7 +58,8 @@ export class Claims {
 
     const { offers, found } = this.#stock;
     try {
-      const devices = devicesFor(claim.uid, stored, { pool: nodeName, offers, claims: records.claims });
+      const allocated = devicesFor(claim.uid, stored, { pool: nodeName, offers, claims: records.claims });
+      const devices = allocated.map((device) => ({ ...device, cdi: foreignNames(device, found) }));
       this.#record({ ...claim, devices });
       this.#missedSince.delete(claim.uid);
       return writeSpec(host, { ...claim, devices }, found);
@@ -81,11 +82,12 @@ export class Claims {
   restore(): string[] {
     const { host, records } = this.#deps;
     const found = this.#stock?.found;
-    if (!found) return [];
+    // With no device in sight, as while the module is off, nothing shows a spec to be wrong.
+    if (!found?.size) return [];
     const problems = [];
     for (const claim of records.claims.filter(({ devices }) => devices.length > 0)) {
       try {
-        writeSpec(host, claim, found);
+        refreshSpec(host, claim, found);
       } catch (error) {
         problems.push(`cannot write the CDI spec of ${describeClaim(claim)}: ${messageOf(error)}`);
       }

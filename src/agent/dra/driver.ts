@@ -14,11 +14,13 @@ import { SlicePublisher } from './publisher.ts';
 import { DRA_SOCKET, DriverSocket } from './socket.ts';
 
 const IDLE_MS = 600_000;
-const TIMING = { pollMs: 10_000, graceMs: 120_000 };
+const TIMING = { pollMs: 10_000, graceMs: 120_000, registrationMs: 30_000 };
 
 export interface DraDeps {
   host: Host;
   client: KubeClient | undefined;
+  /** A standalone agent has no right to slices. */
+  standalone: boolean;
   nodeName: string;
   log: Logger;
   /** Called as soon as `holdings` or `problems` change, which may be from within `update`. */
@@ -39,21 +41,24 @@ export class DraDriver {
   #found: Found = new Map();
   #node: Node | undefined;
   #socket: DriverSocket | undefined;
-  #socketFailure: string | undefined;
+  #socketTrouble: string | undefined;
   #unneededSince: number | undefined;
   #recordProblems: readonly string[] = [];
   #state: { holdings: readonly Holding[]; problems: readonly string[] };
 
   constructor(deps: DraDeps, signal: AbortSignal) {
-    const { host, client, timing = TIMING } = deps;
+    const { host, client, standalone, timing = TIMING } = deps;
     this.#deps = deps;
     this.#signal = signal;
     this.#timing = timing;
     this.#alarm = new Alarm(signal);
     const records = (this.#records = new Records(host, this.#announce));
     this.#claims = new Claims({ ...deps, records, graceMs: timing.graceMs }, signal);
-    this.#publisher =
-      client && new SlicePublisher({ ...deps, client, records, onFailureChange: this.#announce }, signal);
+    if (client && !standalone)
+      this.#publisher = new SlicePublisher(
+        { ...deps, client, records, onFailureChange: this.#announce },
+        signal,
+      );
     this.#state = { holdings: this.#findHoldings(), problems: this.#findProblems() };
   }
 
@@ -79,7 +84,7 @@ export class DraDriver {
     if (!offers) return;
     this.#offers = offers;
     this.#node = node;
-    const relevant = this.#isNeeded || this.#records.listed.length > 0 ? listings : [];
+    const relevant = this.#isNeeded || this.#listed.length > 0 ? listings : [];
     this.#found = new Map(relevant.map((listing) => [hardwareOf(listing), listing]));
     this.#claims.update(offers, this.#found);
     this.#publish();
@@ -97,10 +102,21 @@ export class DraDriver {
     return Boolean(this.#offers?.length || claims.length || damage);
   }
 
-  /** What the slices should list. Pods would be stuck with a device that cannot be prepared. */
+  /** An earlier install's slices are the kubelet's to delete where this one cannot, and are not waited for. */
+  get #listed(): readonly DeviceRecord[] {
+    return this.#publisher ? this.#records.listed : [];
+  }
+
+  /**
+   * What the slices should list. Pods would be stuck with a device that cannot be prepared, so none is added until
+   * the kubelet has accepted the driver.
+   */
   get #published(): readonly Offer[] {
-    if (this.#records.damage || this.#socketFailure) return [];
-    return this.#offers?.filter(isAvailable) ?? [];
+    if (this.#records.damage || this.#socketTrouble) return [];
+    const available = this.#offers?.filter(isAvailable) ?? [];
+    if (this.#socket?.isRegistered) return available;
+    const listed = new Set(this.#listed.map(({ name }) => name));
+    return available.filter(({ id }) => listed.has(id));
   }
 
   #publish(): void {
@@ -111,6 +127,7 @@ export class DraDriver {
     while (!this.#signal.aborted) {
       this.#recordProblems = [...this.#saveRelocations(), ...this.#claims.restore()];
       await this.#tendSocket();
+      this.#publish();
       this.#announce();
       await this.#alarm.sleep(this.#isNeeded || this.#socket ? this.#timing.pollMs : IDLE_MS);
     }
@@ -132,7 +149,6 @@ export class DraDriver {
   }
 
   async #tendSocket(): Promise<void> {
-    const failedBefore = this.#socketFailure;
     this.#unneededSince = this.#isNeeded ? undefined : (this.#unneededSince ?? performance.now());
     // The answer to the last call has to get out first.
     const isSpent = performance.now() - (this.#unneededSince ?? Infinity) >= this.#timing.pollMs;
@@ -141,17 +157,19 @@ export class DraDriver {
         this.#socket?.close();
         this.#socket = undefined;
       }
-      if (this.#isNeeded)
-        this.#socket ??= await DriverSocket.open({
+      if (this.#isNeeded && !this.#socket) {
+        this.#socket = await DriverSocket.open({
           ...this.#deps,
           claims: this.#claims,
-          onVerdict: this.#announce,
+          registrationMs: this.#timing.registrationMs,
+          onVerdict: () => this.#alarm.ring(),
         });
-      this.#socketFailure = undefined;
+        this.#publisher?.look();
+      }
+      this.#socketTrouble = this.#socket?.trouble;
     } catch (error) {
-      this.#socketFailure = `cannot listen on ${DRA_SOCKET}: ${messageOf(error)}`;
+      this.#socketTrouble = `cannot listen on ${DRA_SOCKET}: ${messageOf(error)}`;
     }
-    if (this.#socketFailure !== failedBefore) this.#publish();
   }
 
   #findHoldings(): Holding[] {
@@ -165,7 +183,7 @@ export class DraDriver {
       ...this.#records.claims.flatMap((claim) =>
         claim.devices.map((device) => ({ ...holdingOf(device), holder: describeClaim(claim) })),
       ),
-      ...this.#records.listed
+      ...this.#listed
         .filter(({ name }) => !published.has(name))
         .map((entry) => ({ ...holdingOf(entry), holder: 'a ResourceSlice that is yet to be updated' })),
     ];
@@ -175,7 +193,7 @@ export class DraDriver {
     const failure = this.#publisher?.failure;
     return [
       this.#records.damage,
-      this.#socketFailure ?? this.#socket?.trouble,
+      this.#socketTrouble,
       failure && `cannot publish ResourceSlices: ${failure}`,
       ...this.#recordProblems,
     ].filter((problem) => typeof problem === 'string');

@@ -1,5 +1,6 @@
 import { digestOf } from '../../api/digest.ts';
 import type { Device } from '../../hardware/devices/device.ts';
+import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
 
 // With the hash and the ten digits that a replica can have, this fills a DNS label.
 const MAX_READABLE = 43;
@@ -14,7 +15,7 @@ const PART_NUMBER = /^(amdgpu_xcp[_.]|(dfl|intel-fpga)-(port|fme)\.)\d+$/;
  * same hardware. Allocated claims hold these names: no release may change them.
  */
 export function draName(device: Device, family: string, replica: number | undefined): string {
-  const identity = [family, ...identityOf(device)];
+  const identity = [family, ...identityOf(device, family)];
   const words =
     identity
       .join('-')
@@ -25,7 +26,9 @@ export function draName(device: Device, family: string, replica: number | undefi
   return replica === undefined ? name : `${name}-${replica}`;
 }
 
-function identityOf({ id, address, resource, place }: Device): string[] {
+function identityOf({ id, address, resource, place, grant }: Device, family: string): string[] {
+  // A group's ID is its policy's name, which can be edited to mean other nodes.
+  if (family === HOST_DEVICES) return grant.nodes.toSorted();
   // Such as the monitoring devices, which are each called `all`.
   if (place === null) return [resource, id];
   if (address && CARD_NUMBER.test(id)) return [address, id.replace(CARD_NUMBER, '')];

@@ -35,6 +35,7 @@ export class SlicePublisher {
   readonly #keeper: Keeper;
   readonly #fieldSelector: string;
   #wanted: Pool | undefined;
+  #mustLook = false;
   #lastWritten: string | undefined;
   #watch: { stored: WatchCache<ResourceSlice>; stopping: AbortController } | undefined;
 
@@ -50,10 +51,17 @@ export class SlicePublisher {
   }
 
   update(node: Node, offers: readonly Offer[]): void {
+    const before = this.#wanted;
+    if (node === before?.node && isSame(offers, before.offers)) return;
     const entries = offers.map(recordOf);
     const digest = digestOf([slicesOf(node, offers, 0), entries]);
-    if (digest === this.#wanted?.digest) return;
     this.#wanted = { node, offers, entries, digest };
+    if (digest !== before?.digest) this.#keeper.wake();
+  }
+
+  /** The kubelet deletes no slices of a driver that it can reach, so those that the records have lost would stay. */
+  look(): void {
+    this.#mustLook = true;
     this.#keeper.wake();
   }
 
@@ -69,9 +77,11 @@ export class SlicePublisher {
     // Hardware is freed by what this finds, and a cache could be behind the last write.
     const selection = { fieldSelector: this.#fieldSelector, signal: this.#signal };
     const stored = (await client.list(RESOURCE_SLICES, selection).catch(unlessNotFound))?.items;
+    this.#mustLook = false;
     if (!stored) {
       this.#stopWatching();
       records.save({ listed: [] });
+      if (this.#isIdle) return;
       throw new Error('the cluster does not serve resource.k8s.io/v1, which came with Kubernetes 1.34');
     }
     this.#startWatching();
@@ -87,6 +97,7 @@ export class SlicePublisher {
   }
 
   #isSettled(wanted: Pool): boolean {
+    if (this.#mustLook) return false;
     const stored = this.#watch?.stored;
     if (!stored) return this.#isIdle;
     if (this.#isIdle || !stored.synced) return false;
@@ -134,6 +145,11 @@ export class SlicePublisher {
     this.#watch?.stopping.abort();
     this.#watch = undefined;
   }
+}
+
+/** Spares each poll the describing and hashing of every device. */
+function isSame(a: readonly Offer[], b: readonly Offer[]): boolean {
+  return a.length === b.length && a.every((offer, index) => offer === b[index]);
 }
 
 function fits({ node, offers }: Pool, stored: readonly ResourceSlice[]): boolean {

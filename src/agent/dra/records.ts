@@ -20,6 +20,8 @@ export interface DeviceRecord {
 export interface ClaimedDevice extends DeviceRecord {
   request: string;
   adminAccess: boolean;
+  /** Its names in other tools' CDI specs, as the kubelet has been told them. */
+  cdi: readonly string[];
 }
 
 export interface ClaimName {
@@ -99,17 +101,18 @@ function parse(text: string): Content {
   const { format, claims, listed } = JSON.parse(text) as Partial<Content> & { format?: unknown };
   if (format !== FORMAT)
     throw new Error(`its format is ${JSON.stringify(format)}, and this release reads ${FORMAT}`);
-  const isClaim = (claim: Partial<Claim> | null): boolean => isUid(claim?.uid) && areEntries(claim?.devices);
-  if (!(Array.isArray(claims) && claims.every(isClaim)) || !areEntries(listed))
+  const isClaim = (claim: Partial<Claim> | null): boolean =>
+    isUid(claim?.uid) && areDevices(claim?.devices) && claim.devices.every(({ cdi }) => Array.isArray(cdi));
+  if (!(Array.isArray(claims) && claims.every(isClaim)) || !areDevices(listed))
     throw new Error('a record is incomplete');
   return { claims, listed };
 }
 
-function areEntries(entries: unknown): entries is DeviceRecord[] {
-  const isEntry = (entry: Partial<DeviceRecord> | null): boolean =>
-    typeof entry?.name === 'string' &&
-    typeof entry.hardware === 'string' &&
-    Number.isInteger(entry.terms?.replicas) &&
-    (entry.terms?.place === null || typeof entry.terms?.place === 'string');
-  return Array.isArray(entries) && entries.every(isEntry);
+function areDevices(devices: unknown): devices is DeviceRecord[] {
+  const isDevice = (device: Partial<DeviceRecord> | null): boolean =>
+    typeof device?.name === 'string' &&
+    typeof device.hardware === 'string' &&
+    Number.isInteger(device.terms?.replicas) &&
+    (device.terms?.place === null || typeof device.terms?.place === 'string');
+  return Array.isArray(devices) && devices.every(isDevice);
 }

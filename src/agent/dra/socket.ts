@@ -13,7 +13,6 @@ import type { ClaimName } from './records.ts';
 
 export const DRA_SOCKET = `/var/lib/kubelet/plugins_registry/${DRA_DRIVER}-reg.sock`;
 const PROTO = new URL(import.meta.url.endsWith('.ts') ? '../../../proto/' : './proto/', import.meta.url);
-const REGISTRATION_MS = 30_000;
 
 /**
  * With no endpoint named, the kubelet calls the driver on the socket where it found it. So the agent need not
@@ -26,6 +25,7 @@ export interface SocketDeps {
   nodeName: string;
   log: Logger;
   claims: Claims;
+  registrationMs: number;
   onVerdict: () => void;
 }
 
@@ -92,11 +92,15 @@ export class DriverSocket {
     return statSync(this.#path, { throwIfNoEntry: false })?.ino === this.#inode;
   }
 
+  get isRegistered(): boolean {
+    return this.#verdict?.registered ?? false;
+  }
+
   get trouble(): string | undefined {
     const verdict = this.#verdict;
     if (verdict) return verdict.registered ? undefined : `the kubelet refuses the driver: ${verdict.error}`;
-    if (performance.now() - this.#openedAt < REGISTRATION_MS) return undefined;
-    return 'the kubelet has not registered the driver; check that it runs, and agent.kubeletRoot';
+    if (performance.now() - this.#openedAt < this.#deps.registrationMs) return undefined;
+    return 'the kubelet has not registered the driver; check that it runs and is 1.34 or later, and agent.kubeletRoot';
   }
 
   /** Also removes the socket. */

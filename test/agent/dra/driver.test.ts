@@ -14,17 +14,20 @@ import {
 } from '../../support/dra.ts';
 import { eventually } from '../../support/eventually.ts';
 import { cleanUp } from '../../support/kube-client.ts';
-import { scriptedServer } from '../../support/scripted-server.ts';
+import { scriptedServer, silence } from '../../support/scripted-server.ts';
 
 const NODE = { metadata: { name: 'a', uid: '1' } };
 const CLAIM = { metadata: { namespace: 'team', name: 'one', uid: 'c-1' } };
 const entry = (name, place) => ({ name, hardware: name, terms: { place, replicas: 1 } });
 const FORMAT_1 = JSON.stringify({
   format: 1,
-  claims: [{ ...CLAIM.metadata, devices: [{ ...entry('x', 'p/1'), request: 'gpu', adminAccess: false }] }],
+  claims: [
+    { ...CLAIM.metadata, devices: [{ ...entry('x', 'p/1'), request: 'gpu', adminAccess: false, cdi: [] }] },
+  ],
   listed: [entry('y', 'p/2')],
 });
 
+const silentClient = async () => (await scriptedServer(silence)).client();
 const untilProblem = (driver, pattern) => eventually(() => assert.match(driver.problems.join(), pattern));
 
 describe('the DRA driver', () => {
@@ -68,7 +71,7 @@ describe('the DRA driver', () => {
     const driver = startDriver(root, server.client(), 'a');
     driver.offer(offers, NODE);
     await eventually(() => assert.ok(server.calls.some(({ headers }) => headers[':method'] === 'POST')));
-    for (const each of [driver, startDriver(root, undefined, 'a')]) {
+    for (const each of [driver, startDriver(root, await silentClient(), 'a', { registers: false })]) {
       each.offer([], NODE);
       assert.deepEqual(
         each.holdings.map(({ id }) => id),
@@ -79,7 +82,7 @@ describe('the DRA driver', () => {
 
   it('knows its holdings from the start, and unprepares with no policy and no API server', async () => {
     const root = scratchHost({ [RECORDS]: FORMAT_1 });
-    const driver = startDriver(root, undefined, 'a');
+    const driver = startDriver(root, await silentClient(), 'a');
     const held = () => driver.holdings.map(({ resource, id, terms }) => [resource, id, terms.place]);
     assert.deepEqual(held(), [
       [DRIVER, 'x', 'p/1'],
@@ -89,6 +92,23 @@ describe('the DRA driver', () => {
     assert.deepEqual(await askDriver(root, 'NodeUnprepareResources', CLAIM), [{ error: '' }]);
     assert.deepEqual(held(), [[DRIVER, 'y', 'p/2']]);
     await eventually(() => assert.ok(!existsSync(join(root, SOCKET))));
+  });
+
+  it("holds an earlier install's claims when it is standalone, but not the slices that it may not touch", async () => {
+    const driver = startDriver(scratchHost({ [RECORDS]: FORMAT_1 }), await silentClient(), 'a', {
+      standalone: true,
+    });
+    driver.offer([], NODE);
+    assert.deepEqual(
+      driver.holdings.map(({ id }) => id),
+      ['x'],
+    );
+  });
+
+  it('says what to check when the kubelet ignores it, as one without DRA does', async () => {
+    const driver = startDriver(scratchHost(), undefined, 'a', { registers: false, registrationMs: 20 });
+    driver.offer(offersOf(gpu(0)), NODE);
+    await untilProblem(driver, /has not registered the driver.*1.34 or later/);
   });
 
   for (const text of ['', 'null', '{"format":2}', '{"format":1,"claims":[null],"listed":[]}']) {

@@ -13,7 +13,7 @@ describe("a device's name in DRA", () => {
   it('is a DNS label, and no two devices or replicas share one', () => {
     fc.assert(
       fc.property(id, id, replica, replica, (a, b, i, j) => {
-        const [first, second] = [draName({ id: a }, 'host', i), draName({ id: b }, 'host', j)];
+        const [first, second] = [draName({ id: a }, 'gaudi', i), draName({ id: b }, 'gaudi', j)];
         assert.match(first, /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/);
         assert.equal(first === second, a === b && i === j);
       }),
@@ -57,6 +57,13 @@ describe("a device's name in DRA", () => {
   it('differs for the monitoring devices of two drivers', () => {
     const monitor = (resource) => nameOf('all', undefined, { resource, place: null });
     assert.notEqual(monitor('gpu.intel.com/i915_monitoring'), monitor('gpu.intel.com/xe_monitoring'));
+  });
+
+  it("goes by a host device's paths, and not by the policy's name that a group has for an ID", () => {
+    const host = (id, ...nodes) => draName({ id, grant: { nodes } }, 'host');
+    assert.notEqual(host('sound', '/dev/snd/a'), host('sound', '/dev/snd/b'));
+    assert.notEqual(host('kvm', '/dev/kvm'), host('kvm', '/dev/vhost-net'));
+    assert.equal(host('one', '/dev/a', '/dev/b'), host('other', '/dev/b', '/dev/a'));
   });
 
   it('is the one that allocated claims already hold', () => {

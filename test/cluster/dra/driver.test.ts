@@ -1,6 +1,6 @@
 // The driver under an agent's token, with claims that the tests allocate. test/node-policies has the kubelet.
 import assert from 'node:assert/strict';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentToken } from '../../../scripts/lab/accounts.ts';
 import { NAMESPACES, NODES, RESOURCE_CLAIMS, RESOURCE_SLICES } from '../../../src/kube/resources.ts';
@@ -10,11 +10,14 @@ import {
   CDI,
   cdiDevices,
   DRIVER,
+  giveVerdict,
   gpu,
   offersOf,
+  RECORDS,
   scratchHost,
   SOCKET,
   startDriver,
+  untilListening,
 } from '../../support/dra.ts';
 import { eventually } from '../../support/eventually.ts';
 import { cleanUp, clientFor } from '../../support/kube-client.ts';
@@ -44,9 +47,9 @@ describe('the DRA driver', function () {
       return stored;
     });
   const held = () => driver.holdings.map(({ id }) => id);
-  const restart = async (graceMs) => {
+  const restart = async (options) => {
     await driver?.stop();
-    driver = startDriver(root, client, NAME, graceMs);
+    driver = startDriver(root, client, NAME, options);
   };
   const prepare = async (claim) => (await askDriver(root, 'NodePrepareResources', claim))[0];
   const unprepare = async (claim) =>
@@ -170,6 +173,34 @@ describe('the DRA driver', function () {
     assert.deepEqual(await slices(), []);
   });
 
+  it('adds no device until the kubelet has accepted it, and lists none while it is refused or ignored', async () => {
+    const offers = [0, 1, 2].flatMap((slot) => offersOf(gpu(slot)));
+    driver.offer(offers.slice(0, 2), node);
+    await untilListed(offers.slice(0, 2));
+    await restart({ registers: false });
+    driver.offer(offers.slice(1), node);
+    await untilListed([offers[1]]);
+    await untilListening(root);
+    for (const registered of [true, false, true]) {
+      await giveVerdict(root, { registered, error: 'unsupported' });
+      await untilListed(registered ? offers.slice(1) : []);
+    }
+    await restart({ registers: false, registrationMs: 100 });
+    driver.offer(offers, node);
+    await untilListed([]);
+  });
+
+  it('deletes its slices when the records of them are damaged', async () => {
+    const offers = offersOf(gpu(0));
+    driver.offer(offers, node);
+    await untilListed(offers);
+    await driver.stop();
+    writeFileSync(join(root, RECORDS), '{');
+    await restart();
+    driver.offer(offers, node);
+    await untilListed([]);
+  });
+
   it("gives a container the variables of its one request, or else the whole claim's", async () => {
     const claimGrant = { nodes: [], cdi: ['vendor.com/gpu=3'], envUnlessAll: { PART: 'yes' } };
     const offers = [gpu(0), gpu(1), gpu(2), gpu(3, { claimGrant })].flatMap((device) => offersOf(device));
@@ -269,6 +300,42 @@ describe('the DRA driver', function () {
     await eventually(() => assert.deepEqual(driver.problems, []));
   });
 
+  it("takes back a claim's spec when its card has gone and another has its paths", async () => {
+    const offers = offersOf(gpu(0));
+    driver.offer(offers, node);
+    const answer = await prepare(await allocate(offers));
+    driver.offer(offersOf(gpu(1, {}, 0)), node);
+    await eventually(() => assert.equal(cdiDevices(root).size, 0));
+    driver.offer(offersOf(gpu(0, {}, 1)), node);
+    await eventually(() => assert.deepEqual(containerOf(answer).nodes, ['/dev/dri/card1']));
+
+    // The devices module is switched off.
+    driver.offer([], node);
+    await untilListed([]);
+    assert.deepEqual([containerOf(answer).nodes, driver.problems], [['/dev/dri/card1'], []]);
+  });
+
+  it("keeps a claim's spec true to the vendor's CDI names that the kubelet remembers", async () => {
+    const known = (name) => offersOf(gpu(0, { claimGrant: { nodes: [], cdi: [`vendor.com/gpu=${name}`] } }));
+    driver.offer(offersOf(gpu(0)), node);
+    const claim = await allocate(known(0));
+    const first = await prepare(claim);
+
+    // The vendor's spec appears. Without its entry, only the variable confines a container that restarts.
+    driver.offer(known(0), node);
+    await askDriver(root, 'NodePrepareResources');
+    assert.equal(containerOf(first).env.CARDS, '0');
+    const second = containerOf(await prepare(claim));
+    assert.deepEqual([second.names[0], second.env.CARDS], ['vendor.com/gpu=0', undefined]);
+
+    await restart();
+    driver.offer(known(1), node);
+    assert.match((await prepare(claim)).error, /was prepared as vendor.com\/gpu=0/);
+    assert.equal(cdiDevices(root).size, 0);
+    driver.offer(known(0), node);
+    assert.equal((await prepare(claim)).error, '');
+  });
+
   it('frees the devices of claims that were deleted or deallocated while it was down', async () => {
     const offers = [0, 1, 2].flatMap((slot) => offersOf(gpu(slot)));
     driver.offer(offers, node);
@@ -279,7 +346,7 @@ describe('the DRA driver', function () {
     const status = { allocation: null, reservedFor: null };
     await merge(RESOURCE_CLAIMS, { ...targetOf(claims[2]), subresource: 'status' }, { status });
 
-    await restart(200);
+    await restart({ graceMs: 200 });
     driver.offer(offers, node);
     assert.equal(held().length, 3);
     await eventually(() => assert.deepEqual([held(), cdiDevices(root).size], [[offers[0].id], 1]));
