@@ -29,6 +29,7 @@ export class DeviceClasses {
     runner: Runner,
     policies: WatchCache<DevicePolicy>,
     onFaultChange: (policy: DevicePolicy) => void,
+    apiRetryMs = API_RETRY_MS,
   ) {
     this.#runner = runner;
     this.#policies = policies;
@@ -46,7 +47,7 @@ export class DeviceClasses {
       if (await client.list(DEVICE_CLASSES, { limit: 1, signal }).catch(unlessNotFound)) return this.#watch();
       this.#classes = 'unserved';
       this.#enqueueAll();
-      probe(key, API_RETRY_MS);
+      probe(key, apiRetryMs);
     });
     probe(DEVICE_CLASSES.plural);
   }
