@@ -202,10 +202,13 @@ describe('the chart', function () {
   });
 
   it("gives users no right over a disabled module's kinds", async () => {
-    const names = (await render({ features: { enabled: false } })).map(({ metadata }) => metadata.name);
-    assert.deepEqual(
-      names.filter((name) => /-(view|edit)$/.test(name)),
-      ['berth-core-view'],
-    );
+    for (const [off, on] of [
+      ['features', 'devices'],
+      ['devices', 'features'],
+    ]) {
+      const names = (await render({ [off]: { enabled: false } })).map(({ metadata }) => metadata.name);
+      const modules = names.flatMap((name) => /^berth-(.+)-(view|edit)$/.exec(name)?.[1] ?? []);
+      assert.deepEqual(new Set(modules), new Set(['core', on]));
+    }
   });
 });
