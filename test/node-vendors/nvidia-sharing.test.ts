@@ -1,10 +1,12 @@
 // Resources, IDs and labels are those of NVIDIA's plugin and GPU feature discovery.
 import assert from 'node:assert/strict';
+import { agentPod } from '../../scripts/lab/agent.ts';
 import { CONFIG_MAPS } from '../../src/kube/resources.ts';
 import { byText } from '../../src/rules/text.ts';
-import { merge, targetOf, untilEvent } from '../support/cluster.ts';
+import { merge, NAMESPACE, targetOf, untilEvent } from '../support/cluster.ts';
 import { onOffer, untilOnOffer } from '../support/device-policies.ts';
 import { afterTest } from '../support/kube-client.ts';
+import { kubectl } from '../support/lab.ts';
 import {
   chooseConfig,
   GPU,
@@ -84,7 +86,7 @@ describe("NVIDIA's MIG and time-slicing on a real kubelet", function () {
     await untilOnOffer(NODE, 'nvidia.com/mig-7g.80gb', [instance.uuid]);
   });
 
-  it('share GPUs as the label says, and keep to that through a bad edit and a wrong label', async () => {
+  it('share GPUs as the label says, and keep to that through a bad edit, a restart and a wrong label', async () => {
     const stored = await useConfigs({ sliced: sliced(2) });
     await chooseConfig('sliced');
     await untilOnOffer(NODE, GPU, replicasOf(2));
@@ -104,9 +106,11 @@ describe("NVIDIA's MIG and time-slicing on a real kubelet", function () {
     await edit(sliced(3).replace('timeSlicing', 'mps'));
     assert.match((await untilEvent(stored, 'InvalidNvidiaConfig')).message, /"sliced".*sharing.mps: MPS/);
     await untilProblems(/sharing.mps: .* stays on the one that it had/);
+    await kubectl('delete', 'pod', `--namespace=${NAMESPACE}`, (await agentPod(NODE)).metadata.name);
+    // Only the new agent can report this.
     await chooseConfig('slcied');
-    await untilProblems(/names "slcied", which does not exist/);
-    assert.deepEqual(await onOffer(NODE, GPU), replicasOf(2));
+    await untilProblems(/names "slcied", which does not exist; the node stays on the one that it had/);
+    await untilOnOffer(NODE, GPU, replicasOf(2));
 
     await edit(sliced(3));
     await chooseConfig('sliced');
