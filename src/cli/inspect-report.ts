@@ -2,6 +2,7 @@ import type { Taint } from '../api/nfd/rules.ts';
 import type { Hardware } from '../hardware/devices/device.ts';
 import type { CpuTopology } from '../hardware/features/index.ts';
 import type { Labels, Problem } from '../hardware/findings.ts';
+import type { Listing } from '../hardware/listings/listing.ts';
 import type { MachineDescription } from '../hardware/machine.ts';
 import type { Summary } from '../hardware/summary.ts';
 import type { Attributes } from '../rules/features.ts';
@@ -13,6 +14,10 @@ export interface ReportedDevice extends Hardware {
   resource: string;
   id: string;
   family: string;
+  /** Its resource without a DevicePolicy, where that is another. */
+  ownResource?: string;
+  replicas?: number;
+  excluded?: string;
   healthy: boolean;
   reason?: string;
   driver?: string;
@@ -52,16 +57,20 @@ export interface ReportedFeatures {
 const naturally = new Intl.Collator('en', { numeric: true }).compare;
 
 export function toReport(
-  { devices, unserved, labels, problems }: Summary,
+  { unserved, labels, problems, refusals, chores }: Summary,
+  listings: readonly Listing[],
   decision: NodeDecision,
   machine: Report['machine'],
 ): Report {
-  const reported = devices.map(({ resource, id, family, fault, pci, grant, ...hardware }): ReportedDevice => {
-    const { address, pciId, model, memoryBytes, numaNode, fabric, details } = hardware;
+  const reported = listings.map(({ device, family, resource, replicas, excluded }): ReportedDevice => {
+    const { id, fault, pci, grant, address, pciId, model, memoryBytes, numaNode, fabric, details } = device;
     return {
       resource,
       id,
       family,
+      ownResource: device.resource === resource ? undefined : device.resource,
+      replicas: replicas > 1 ? replicas : undefined,
+      excluded,
       healthy: fault === undefined,
       reason: fault,
       numaNode,
@@ -97,6 +106,8 @@ export function toReport(
         hardware,
       })),
       ...problems,
+      ...Object.entries(refusals).map(([source, message]) => ({ source, message })),
+      ...chores.map(({ source, purpose }) => ({ source, message: `the agent has yet to ${purpose}` })),
       ...decision.problems,
     ],
   };

@@ -4,7 +4,8 @@ import { byText } from '../rules/text.ts';
 import type { Report, ReportedDevice, ReportedFeatures } from './inspect-report.ts';
 
 const COLUMNS: Readonly<Record<string, (device: ReportedDevice) => string | undefined>> = {
-  RESOURCE: ({ resource }) => resource,
+  RESOURCE: ({ resource, replicas, excluded }) =>
+    excluded ? '(excluded)' : replicas ? `${resource} x${replicas}` : resource,
   ID: ({ id }) => id,
   ADDRESS: ({ address }) => address,
   MODEL: ({ model, pciId }) => model ?? pciId,

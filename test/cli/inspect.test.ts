@@ -2,8 +2,11 @@ import assert from 'node:assert/strict';
 import { intelGpu } from '../../scripts/lab/hardware/intel.ts';
 import { loadNvidiaDriver, nvidiaGpu } from '../../scripts/lab/hardware/nvidia.ts';
 import { serverSlot } from '../../scripts/lab/hardware/pci.ts';
+import { Host } from '../../src/hardware/host.ts';
+import { SAVED_POLICY } from '../../src/process/saved-policy.ts';
+import { StateFile } from '../../src/process/state-file.ts';
 import { runBerth } from '../support/berth.ts';
-import { compileStandIn, emptyMachine, installStandIn } from '../support/machine.ts';
+import { compileStandIn, emptyMachine, inspectRoot, installStandIn } from '../support/machine.ts';
 import { scratchDirectory } from '../support/scratch.ts';
 
 describe('berth inspect', () => {
@@ -38,6 +41,26 @@ describe('berth inspect', () => {
       stdout,
       /0000:13:00.0 \(8086:56c0\) cannot be served: no driver is bound to it; it needs i915 or xe/,
     );
+  });
+
+  it('shows devices under the policy that an agent has saved, and says if it cannot', async () => {
+    const tree = emptyMachine();
+    for (const index of [0, 1]) intelGpu(tree, serverSlot(index, 2), index).plug();
+    const policies = [
+      { name: 'spare', spec: { devices: { ids: ['card1-0'] }, exclude: true } },
+      { name: 'share', spec: { devices: { families: ['*'] }, resource: 'example.com/gpu', replicas: 2 } },
+    ];
+    new StateFile(new Host(tree.root), SAVED_POLICY, console).save({ devices: { policies } });
+    const [shared, spare] = (await inspectRoot(tree.root)).devices;
+    assert.deepEqual(
+      [shared.resource, shared.ownResource, shared.replicas],
+      ['example.com/gpu', 'gpu.intel.com/i915', 2],
+    );
+    assert.equal(spare.excluded, 'DevicePolicy/spare excludes it');
+
+    tree.write('/', { [SAVED_POLICY.path]: '{"format":9}' });
+    const { problems } = await inspectRoot(tree.root);
+    assert.match(problems.find(({ source }) => source === 'policy').message, /policy.json: its format is 9/);
   });
 
   it('says so when the root holds no /sys', () => {

@@ -2,9 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { Grant } from '../../hardware/devices/device.ts';
 import type { Host } from '../../hardware/host.ts';
+import type { Listing } from '../../hardware/listings/listing.ts';
+import { replaceFile } from '../../process/state-file.ts';
 import { type CombinedGrant, combineGrants } from '../offers/grants.ts';
-import type { Listing } from '../offers/offer.ts';
-import { replaceFile } from '../state-file.ts';
 import type { Claim, ClaimedDevice } from './records.ts';
 
 const CDI_DIRECTORY = '/var/run/cdi';

@@ -2,15 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { Host } from '../../hardware/host.ts';
+import type { Listing } from '../../hardware/listings/listing.ts';
 import { Alarm } from '../../kube/alarm.ts';
 import type { KubeClient } from '../../kube/client.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Node } from '../../kube/types.ts';
-import { type Holding, isAvailable, type Listing, type Offer } from '../offers/offer.ts';
+import { type Holding, isAvailable, type Offer } from '../offers/offer.ts';
 import type { Found } from './cdi.ts';
 import { Claims, describeClaim, relocated } from './claims.ts';
-import { type DeviceRecord, hardwareOf, Records } from './records.ts';
 import { SlicePublisher } from './publisher.ts';
+import { type DeviceRecord, hardwareOf, Records } from './records.ts';
 import { DRA_SOCKET, DriverSocket } from './socket.ts';
 
 const IDLE_MS = 600_000;

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Host } from '../../hardware/host.ts';
+import type { Listing } from '../../hardware/listings/listing.ts';
 import { messageOf } from '../../kube/errors.ts';
-import type { Listing, Offer, Terms } from '../offers/offer.ts';
-import { replaceFile } from '../state-file.ts';
+import { replaceFile } from '../../process/state-file.ts';
+import type { Offer, Terms } from '../offers/offer.ts';
 import { draName } from './names.ts';
 
 const RECORDS_FILE = '/var/lib/berth/dra.json';

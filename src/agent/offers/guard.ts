@@ -1,7 +1,8 @@
 import type { Chore } from '../../hardware/devices/device.ts';
 import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
-import { placesBehind } from './host-paths.ts';
-import { type Holding, keyOf, type Listing, type Offer, overlap } from './offer.ts';
+import { placesBehind } from '../../hardware/listings/host-paths.ts';
+import type { Listing } from '../../hardware/listings/listing.ts';
+import { type Holding, keyOf, type Offer, overlap } from './offer.ts';
 import { stemOf, suspectsOf } from './recognition.ts';
 
 /** A holding, and what it is a holding of. */

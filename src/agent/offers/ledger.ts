@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { Host } from '../../hardware/host.ts';
 import { messageOf } from '../../kube/errors.ts';
+import { StateFile, type StateLayout } from '../../process/state-file.ts';
 import { CHECKPOINT, readCheckpoint, readRegistered } from '../kubelet/checkpoint.ts';
-import { StateFile, type StateLayout } from '../state-file.ts';
 import { followsItsId, type Tenancy } from './guard.ts';
 import { type Holding, keyOf, type Offer } from './offer.ts';
 import { stemOf } from './recognition.ts';

@@ -1,23 +1,4 @@
-import type { Device } from '../../hardware/devices/device.ts';
-
-/** A device under the terms that the policies give it. */
-export interface Listing {
-  /** As its family found it. */
-  device: Device;
-  family: string;
-  place: string | null;
-  /** What pods ask for, or the DRA driver's name. */
-  resource: string;
-  replicas: number;
-  /** How many devices its family has under the same name, whatever the policies make of them. */
-  peers: number;
-  /** The name of the DevicePolicy that set the terms. */
-  policy?: string;
-  /** Why it is not served at all. */
-  excluded?: string;
-  /** Why it is not served as it was ordered. */
-  refusal?: string;
-}
+import type { Listing } from '../../hardware/listings/listing.ts';
 
 /** One entry of a kubelet's device list or of a ResourceSlice: a device, or one replica of it. */
 export interface Offer {
@@ -47,11 +28,6 @@ export interface Terms {
 
 export function keyOf({ resource, id }: { resource: string; id: string }): string {
   return `${resource} ${id}`;
-}
-
-/** Under the device-plugin API. */
-export function replicaId({ device, replicas }: Listing, replica: number): string {
-  return replicas > 1 ? `${device.sharing?.idPrefix ?? `${device.id}::`}${replica}` : device.id;
 }
 
 export function isAvailable({ listing, withheld }: Offer): boolean {

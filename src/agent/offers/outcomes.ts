@@ -1,8 +1,8 @@
 import type { Outcome } from '../../api/berth/node-inventory.ts';
 import { type DeviceOrders, sourceOf } from '../../hardware/devices/orders.ts';
 import { isSelected } from '../../hardware/devices/selection.ts';
-import { contendersFor } from './listings.ts';
-import type { Listing } from './offer.ts';
+import type { Listing } from '../../hardware/listings/listing.ts';
+import { contendersFor } from '../../hardware/listings/policies.ts';
 import type { Plan } from './plan.ts';
 
 /** What has come of each object that selects the node. `problems` are by source. */

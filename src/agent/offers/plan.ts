@@ -1,9 +1,10 @@
 import { DRA_DRIVER } from '../../api/berth/names.ts';
 import type { Chore } from '../../hardware/devices/device.ts';
-import type { Subject } from '../kubelet/lookout.ts';
+import { type Listing, replicaId } from '../../hardware/listings/listing.ts';
 import { draName } from '../dra/names.ts';
+import type { Subject } from '../kubelet/lookout.ts';
 import { describeObstacle, locate, obstacleToChore, roomIn, type Tenancy } from './guard.ts';
-import { type Holding, type Listing, type Offer, overlap, replicaId } from './offer.ts';
+import { type Holding, type Offer, overlap } from './offer.ts';
 
 export type FamilyChore = Chore & { family: string };
 

@@ -1,6 +1,7 @@
 // For devices that were given out with no record of Berth's: by another plugin, or by an older agent.
 import { PCI_ADDRESS } from '../../hardware/devices/pci.ts';
-import type { Holding, Listing } from './offer.ts';
+import type { Listing } from '../../hardware/listings/listing.ts';
+import type { Holding } from './offer.ts';
 
 // No source confirms the IDs that these vendors' plugins use, and AWS's also serves each device's cores.
 const UNCONFIRMED = ['aws.amazon.com/neuron', 'amd.com/npu'];

@@ -5,8 +5,9 @@ import { NODE_POLICIES, type NodePolicy } from '../../api/kinds.ts';
 import type { Host } from '../../hardware/host.ts';
 import { WatchCache } from '../../kube/cache.ts';
 import type { KubeClient } from '../../kube/client.ts';
-import { StateFile } from '../state-file.ts';
-import { type NodeMarks, SAVED_POLICY, type ServingPolicy, servingPolicyOf } from './serving.ts';
+import { SAVED_POLICY, type ServingPolicy } from '../../process/saved-policy.ts';
+import { StateFile } from '../../process/state-file.ts';
+import { type NodeMarks, servingPolicyOf } from './serving.ts';
 import { completeSet, type PolicySet } from './set.ts';
 
 export interface PolicySource {

@@ -1,22 +1,12 @@
-import type { BitstreamOrder, IntelOrder, PolicyOrder } from '../../api/berth/device-orders.ts';
+import type { IntelOrder, PolicyOrder } from '../../api/berth/device-orders.ts';
 import { selects } from '../../api/label-selector.ts';
 import { chooseNvidiaConfig } from '../../api/nvidia/choice.ts';
 import type { DeviceOrders } from '../../hardware/devices/orders.ts';
+import type { ServingPolicy } from '../../process/saved-policy.ts';
 import { byText } from '../../rules/text.ts';
-import type { StateLayout } from '../state-file.ts';
 import type { PolicySet } from './set.ts';
 
-// Format 1 has no orders. The number differs so that a release that knows of none does not serve excluded devices.
-export const SAVED_POLICY: StateLayout = { path: '/var/lib/berth/policy.json', format: 2, olderFormats: [1] };
-
 const FPGA_MODE = 'fpga.intel.com/device-plugin-mode';
-
-/** The part of the policy that serving the kubelet takes. The rest is of no use without the API server. */
-export interface ServingPolicy {
-  /** Absent while the devices module is off. */
-  devices?: DeviceOrders;
-  bitstreams?: readonly BitstreamOrder[];
-}
 
 export interface NodeMarks {
   labels: Readonly<Record<string, string>>;

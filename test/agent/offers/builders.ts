@@ -1,6 +1,6 @@
-import { applyPolicies } from '../../../src/agent/offers/listings.ts';
 import { isAvailable } from '../../../src/agent/offers/offer.ts';
 import { planOffers } from '../../../src/agent/offers/plan.ts';
+import { applyPolicies } from '../../../src/hardware/listings/policies.ts';
 
 export const I915 = 'gpu.intel.com/i915';
 export const NVIDIA = 'nvidia.com/gpu';

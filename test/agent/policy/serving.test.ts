@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { SAVED_POLICY, servingPolicyOf } from '../../../src/agent/policy/serving.ts';
+import { servingPolicyOf } from '../../../src/agent/policy/serving.ts';
 import { STANDALONE } from '../../../src/agent/policy/set.ts';
-import { StateFile } from '../../../src/agent/state-file.ts';
 import { Host } from '../../../src/hardware/host.ts';
+import { SAVED_POLICY } from '../../../src/process/saved-policy.ts';
+import { StateFile } from '../../../src/process/state-file.ts';
 import { scratchDirectory } from '../../support/scratch.ts';
 
 const order = (name, created, more) => ({ name, generation: 1, created, ...more });

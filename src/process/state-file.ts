@@ -1,6 +1,5 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Logger } from 'pino';
 import { digestOf } from '../api/digest.ts';
 import type { Host } from '../hardware/host.ts';
 import { messageOf } from '../kube/errors.ts';
@@ -13,15 +12,19 @@ export interface StateLayout {
   olderFormats?: readonly number[];
 }
 
+interface Warner {
+  warn(fields: { file: string; reason: string }, message: string): void;
+}
+
 /** A JSON file in which the agent keeps something for its next run. Failures are logged, and stop nothing. */
 export class StateFile<Content extends object> {
   readonly #host: Host;
   readonly #layout: StateLayout;
-  readonly #log: Logger;
+  readonly #log: Warner;
   #digest: string | undefined;
   #failure: string | undefined;
 
-  constructor(host: Host, layout: StateLayout, log: Logger) {
+  constructor(host: Host, layout: StateLayout, log: Warner) {
     this.#host = host;
     this.#layout = layout;
     this.#log = log;

@@ -1,6 +1,6 @@
 // A host path must not be a second way to an accelerator.
-import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
-import type { Listing } from './offer.ts';
+import { HOST_DEVICES } from '../devices/host-devices.ts';
+import type { Listing } from './listing.ts';
 
 /** Refuses a host device that has a node of one that is served, and otherwise makes it a part of those it has nodes of. */
 export function besideFamilies(listing: Listing, all: readonly Listing[]): Listing {

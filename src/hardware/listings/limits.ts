@@ -1,5 +1,5 @@
 import { DRA_DRIVER } from '../../api/berth/names.ts';
-import { type Listing, replicaId } from './offer.ts';
+import { type Listing, replicaId } from './listing.ts';
 
 // A longer message makes the kubelet drop the plugin, and with it every device.
 const MAX_LIST_BYTES = 4 * 2 ** 20;

@@ -1,12 +1,12 @@
 import type { PolicyOrder } from '../../api/berth/device-orders.ts';
 import { DRA_DRIVER } from '../../api/berth/names.ts';
-import { type Device, placeOf } from '../../hardware/devices/device.ts';
-import { HOST_DEVICES } from '../../hardware/devices/host-devices.ts';
-import { sourceOf } from '../../hardware/devices/orders.ts';
-import { isSelected } from '../../hardware/devices/selection.ts';
+import { type Device, placeOf } from '../devices/device.ts';
+import { HOST_DEVICES } from '../devices/host-devices.ts';
+import { sourceOf } from '../devices/orders.ts';
+import { isSelected } from '../devices/selection.ts';
 import { besideFamilies } from './host-paths.ts';
 import { withinLimits } from './limits.ts';
-import type { Listing } from './offer.ts';
+import type { Listing } from './listing.ts';
 
 export type FoundDevice = Device & { family: string };
 
