@@ -20,8 +20,10 @@ export function isStoredAs(wanted: NodePolicy, stored: NodePolicy | undefined): 
 }
 
 /** The index that describes what is stored, or undefined while policies that it must cover are being written. */
-export function planIndex({ byName, parts }: WantedPolicies, stored: Lookup): PolicyIndex | undefined {
+export function planIndex(wanted: WantedPolicies, stored: Lookup): PolicyIndex | undefined {
   const before = stored(POLICY_INDEX)?.spec.index;
+  const held = lacksDeviceOrder(wanted, stored, before) ? 'devices' : undefined;
+  const parts = new Map([...wanted.parts].filter(([module]) => module !== held));
   const undeclared = MODULES_IN_INDEX.filter((module) => !parts.has(module));
   const index: PolicyIndex = { ...before, ...Object.fromEntries(parts), policies: {}, partial: undefined };
   const changing = MODULES_IN_INDEX.filter(
@@ -36,7 +38,8 @@ export function planIndex({ byName, parts }: WantedPolicies, stored: Lookup): Po
       else if (!parts.has(moduleOf(policy))) index.policies[name] = specDigest(policy);
     }
   }
-  for (const [name, { module, policy, failures }] of byName) {
+  for (const [name, { module, policy, failures }] of wanted.byName) {
+    if (module === held) continue;
     const current = stored(name);
     const forAll = labelOf(policy, AUDIENCE_LABEL) === ALL_NODES;
     // One node's policy is not listed, so it has to be there before its module appears in the index.
@@ -46,6 +49,18 @@ export function planIndex({ byName, parts }: WantedPolicies, stored: Lookup): Po
     if (current && forAll) index.policies[name] = specDigest(current);
   }
   return index;
+}
+
+/** Whether agents would lose an order that cannot be stored, or begin without it, and so serve what it excludes. */
+function lacksDeviceOrder({ byName, parts }: WantedPolicies, stored: Lookup, before?: PolicyIndex): boolean {
+  const changing = digestOf([parts.get('devices')]) !== digestOf([before?.devices]);
+  return [...byName].some(
+    ([name, { policy, failures }]) =>
+      (policy.spec.devicePolicy ?? policy.spec.intelPlugin) &&
+      failures >= PATIENCE_FAILURES &&
+      !stored(name) &&
+      (changing || before?.policies[name] !== undefined),
+  );
 }
 
 /** Whether a stored policy that no module wants can go without any agent acting on half a change. */

@@ -102,6 +102,21 @@ describe('publishing policies', () => {
     assert.equal(world.settle().index.partial, undefined);
   });
 
+  it('never lets devices be served without an order that cannot be stored', () => {
+    const world = new World().setRule('good', 'v1').declare();
+    const source = { kind: 'DevicePolicy', metadata: { name: 'spare' } };
+    world.wanted.set('devices', source, { spec: { devicePolicy: { name: 'spare' } } });
+    const [good, order] = world.names;
+    world.wanted.byName.get(order).failures = PATIENCE_FAILURES;
+    for (const name of [good, 'index']) world.write(name);
+    assert.deepEqual([world.agentsRules, world.index.devices], [{ good: 'v1' }, undefined]);
+    assert.deepEqual(world.settle().index.devices, {});
+
+    world.stored.delete(order);
+    world.write('index');
+    assert.equal(completeSet([...world.stored.values()]), undefined);
+  });
+
   it('gives objects whose names differ only in punctuation a valid name each', () => {
     const world = new World()
       .setRule('a.b', 'v1')
