@@ -36,7 +36,11 @@ program
   .option('--explain', 'say why each rule matched or did not')
   .option('--features', 'show the features that rules can match')
   .option('--worker-config <file>', "NFD's worker configuration")
-  .option('--node-name <name>', 'the name that rules and NodeFeatures know the node by')
+  .addOption(
+    new Option('--node-name <name>', 'the name that rules, NodeFeatures and policies know the node by').env(
+      'NODE_NAME',
+    ),
+  )
   .addOption(new Option('-o, --output <format>', 'output format').choices(['table', 'json']).default('table'))
   .action(async (flags: InspectFlags) => {
     const { inspectCommand } = await import('./cli/inspect.ts');
