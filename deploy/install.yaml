@@ -131,6 +131,16 @@ spec:
         resources:
           - nodeinventories
       - apiGroups:
+          - resource.k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - resourceslices
+      - apiGroups:
           - topology.node.k8s.io
         apiVersions:
           - '*'
@@ -140,6 +150,17 @@ spec:
           - DELETE
         resources:
           - noderesourcetopologies
+    excludeResourceRules:
+      - apiGroups:
+          - resource.k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - resourceslices
   matchConditions:
     - name: by-an-agent
       expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-agent'
@@ -159,6 +180,90 @@ spec:
         object == null || dyn(object.metadata).?finalizers.orValue([]) ==
           (oldObject == null ? [] : dyn(oldObject.metadata).?finalizers.orValue([]))
       message: an agent may not change finalizers
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-agent-slices
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - resource.k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - resourceslices
+  matchConditions:
+    - name: by-an-agent
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-agent'
+  variables:
+    - name: specs
+      expression: '[dyn(object), dyn(oldObject)].filter(slice, slice != null).map(slice, slice.spec)'
+    - name: name
+      expression: variables.specs[0].?nodeName.orValue('')
+  validations:
+    - expression: |-
+        variables.specs.all(spec, spec.driver == 'devices.berth.dev' &&
+          request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [spec.?nodeName.orValue('')])
+      message: an agent may write only Berth's ResourceSlices for the Node that it runs on
+      reason: Forbidden
+    - expression: object == null || dyn(object).spec.pool.name == variables.name
+      message: an agent's pool must be named after its Node
+      reason: Forbidden
+    - expression: |-
+        object == null || dyn(object.metadata).?ownerReferences.orValue([]).all(owner,
+          owner.apiVersion == 'v1' && owner.kind == 'Node' && owner.name == variables.name)
+      message: an agent's objects may have no owner but its Node
+      reason: Forbidden
+    - expression: |-
+        object == null || dyn(object.metadata).?finalizers.orValue([]) ==
+          (oldObject == null ? [] : dyn(oldObject.metadata).?finalizers.orValue([]))
+      message: an agent may not change finalizers
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: berth-coordinator-classes
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - resource.k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - deviceclasses
+  matchConditions:
+    - name: by-the-coordinator
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-coordinator'
+  validations:
+    - expression: |-
+        [dyn(object), dyn(oldObject)].all(class,
+          class == null || class.metadata.?labels[?'berth.dev/module'].orValue('') == 'devices')
+      message: the coordinator may write only DeviceClasses that are marked as Berth's
+      reason: Forbidden
+    - expression: |-
+        object == null || dyn(object).spec.all(field, field == 'selectors') &&
+          dyn(object).spec.?selectors.orValue([]).exists(selector, selector.cel.expression.matches(
+            "^device[.]driver == 'devices[.]berth[.]dev' && [^|?]*$"))
+      message: the coordinator's DeviceClasses may do no more than select Berth's devices
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -218,6 +323,7 @@ spec:
           - UPDATE
         resources:
           - validatingwebhookconfigurations
+          - mutatingwebhookconfigurations
   matchConditions:
     - name: by-the-coordinator
       expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-coordinator'
@@ -225,12 +331,21 @@ spec:
     - name: kinds
       expression: |-
         [
+          "devicepolicies.berth.dev",
           "nodefeaturerules.nfd.k8s-sigs.io",
           "nodefeaturegroups.nfd.k8s-sigs.io",
           "nodefeaturediscoveries.nfd.kubernetes.io",
           "nodefeaturediscoveries.nfd.opni.io",
           "nodefeaturediscoveries.nfd.openshift.io"
         ]
+    - name: podConditions
+      expression: |-
+        {
+          "fpga.devices.berth.dev": "object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/')))",
+          "sgx.devices.berth.dev": "object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/')))"
+        }
+    - name: mutating
+      expression: request.resource.resource == 'mutatingwebhookconfigurations'
   validations:
     - expression: |-
         object.?webhooks.orValue([]).all(webhook, has(webhook.clientConfig.service) &&
@@ -239,9 +354,27 @@ spec:
       message: the coordinator's webhooks may call only its own Service
       reason: Forbidden
     - expression: |-
-        object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
+        variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
           rule.apiGroups.all(group, rule.resources.all(resource, resource + '.' + group in variables.kinds))))
       message: the coordinator's webhooks may select only Berth's kinds
+      reason: Forbidden
+    - expression: |-
+        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
+          rule.apiGroups == [''] && rule.resources == ['pods'] && rule.operations == ['CREATE']))
+      message: the coordinator's webhooks may change only new pods
+      reason: Forbidden
+    - expression: |-
+        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.name in variables.podConditions &&
+          webhook.?matchConditions.orValue([]).exists(condition,
+            condition.expression == variables.podConditions[webhook.name]))
+      message: the coordinator's webhooks may change only pods that concern Berth
+      reason: Forbidden
+    - expression: |-
+        !variables.mutating || object.?webhooks.orValue([]).all(webhook,
+          webhook.?namespaceSelector.?matchExpressions.orValue([]).exists(term,
+            term.key == 'kubernetes.io/metadata.name' && term.operator == 'NotIn' &&
+            'kube-system' in term.values && 'berth-system' in term.values))
+      message: the coordinator's webhooks may change no pod in kube-system or its own namespace
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -263,6 +396,28 @@ metadata:
     app.kubernetes.io/name: berth
 spec:
   policyName: berth-agent-reports
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-agent-slices
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  policyName: berth-agent-slices
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-coordinator-classes
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  policyName: berth-coordinator-classes
   validationActions:
     - Deny
 ---
@@ -322,6 +477,22 @@ rules:
       - watch
       - create
       - update
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceslices
+    verbs:
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceclaims
+    verbs:
+      - get
   - apiGroups:
       - ''
     resources:
@@ -385,6 +556,17 @@ rules:
       - watch
       - update
   - apiGroups:
+      - admissionregistration.k8s.io
+    resourceNames:
+      - berth
+    resources:
+      - mutatingwebhookconfigurations
+    verbs:
+      - get
+      - list
+      - watch
+      - update
+  - apiGroups:
       - ''
     resources:
       - events
@@ -410,6 +592,161 @@ rules:
       - subjectaccessreviews
     verbs:
       - create
+  - apiGroups:
+      - berth.dev
+    resources:
+      - devicepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - berth.dev
+    resources:
+      - devicepolicies/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - gpudeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - gpudeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - npudeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - npudeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - fpgadeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - fpgadeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - qatdeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - qatdeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - sgxdeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - sgxdeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - dsadeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - dsadeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - iaadeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - iaadeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - dlbdeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - dlbdeviceplugins/status
+    verbs:
+      - patch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - deviceclasses
+    verbs:
+      - list
+      - watch
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - fpga.intel.com
+    resources:
+      - acceleratorfunctions
+    verbs:
+      - list
+  - apiGroups:
+      - fpga.intel.com
+    resources:
+      - fpgaregions
+    verbs:
+      - list
+  - apiGroups:
+      - ''
+    resources:
+      - pods
+    verbs:
+      - list
+      - watch
   - apiGroups:
       - nfd.k8s-sigs.io
     resources:
@@ -505,6 +842,17 @@ rules:
     resourceNames:
       - nodepolicies.berth.dev
       - nodeinventories.berth.dev
+      - devicepolicies.berth.dev
+      - gpudeviceplugins.deviceplugin.intel.com
+      - npudeviceplugins.deviceplugin.intel.com
+      - fpgadeviceplugins.deviceplugin.intel.com
+      - qatdeviceplugins.deviceplugin.intel.com
+      - sgxdeviceplugins.deviceplugin.intel.com
+      - dsadeviceplugins.deviceplugin.intel.com
+      - iaadeviceplugins.deviceplugin.intel.com
+      - dlbdeviceplugins.deviceplugin.intel.com
+      - acceleratorfunctions.fpga.intel.com
+      - fpgaregions.fpga.intel.com
       - nodefeatures.nfd.k8s-sigs.io
       - nodefeaturerules.nfd.k8s-sigs.io
       - nodefeaturegroups.nfd.k8s-sigs.io
@@ -541,6 +889,103 @@ rules:
       - berth.dev
     resources:
       - nodeinventories
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-devices-view
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups:
+      - berth.dev
+    resources:
+      - devicepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - gpudeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - npudeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - fpgadeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - qatdeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - sgxdeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - dsadeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - iaadeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - deviceplugin.intel.com
+    resources:
+      - dlbdeviceplugins
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - fpga.intel.com
+    resources:
+      - acceleratorfunctions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - fpga.intel.com
+    resources:
+      - fpgaregions
     verbs:
       - get
       - list
@@ -672,7 +1117,22 @@ data:
   settings.json: |
     {
       "devices": {
-        "enabled": true
+        "allowedHostPaths": [],
+        "amd": {
+          "resourceNaming": "single"
+        },
+        "enabled": true,
+        "nvidia": {
+          "config": {
+            "default": "",
+            "fallbackStrategies": [
+              "named",
+              "single"
+            ],
+            "map": {},
+            "name": ""
+          }
+        }
       },
       "features": {
         "enabled": true,
@@ -687,6 +1147,13 @@ data:
         "worker": {}
       }
     }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: berth
+  labels:
+    app.kubernetes.io/name: berth
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -793,6 +1260,14 @@ rules:
       - watch
       - create
       - patch
+  - apiGroups:
+      - ''
+    resources:
+      - configmaps
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -929,6 +1404,10 @@ spec:
               mountPath: /host/var/lib/kubelet/device-plugins
             - name: state
               mountPath: /host/var/lib/berth
+            - name: plugins-registry
+              mountPath: /host/var/lib/kubelet/plugins_registry
+            - name: cdi
+              mountPath: /host/var/run/cdi
             - name: pod-resources
               mountPath: /host/var/lib/kubelet/pod-resources
               readOnly: true
@@ -953,6 +1432,10 @@ spec:
             - name: boot
               mountPath: /host/boot
               readOnly: true
+            - name: sys-bus
+              mountPath: /host/sys/bus
+            - name: sys-devices
+              mountPath: /host/sys/devices
             - name: nvidia
               mountPath: /host/run/nvidia
               mountPropagation: HostToContainer
@@ -965,6 +1448,14 @@ spec:
         - name: state
           hostPath:
             path: /var/lib/berth
+            type: DirectoryOrCreate
+        - name: plugins-registry
+          hostPath:
+            path: /var/lib/kubelet/plugins_registry
+            type: DirectoryOrCreate
+        - name: cdi
+          hostPath:
+            path: /var/run/cdi
             type: DirectoryOrCreate
         - name: pod-resources
           hostPath:
@@ -997,6 +1488,14 @@ spec:
         - name: boot
           hostPath:
             path: /boot
+            type: DirectoryOrCreate
+        - name: sys-bus
+          hostPath:
+            path: /sys/bus
+            type: DirectoryOrCreate
+        - name: sys-devices
+          hostPath:
+            path: /sys/devices
             type: DirectoryOrCreate
         - name: nvidia
           hostPath:

@@ -2,6 +2,17 @@
 defaults:
   devices:
     enabled: true
+    allowedHostPaths: []
+    nvidia:
+      config:
+        name: ''
+        map: {}
+        default: ''
+        fallbackStrategies:
+          - named
+          - single
+    amd:
+      resourceNaming: single
   features:
     enabled: true
     namespaces: []
@@ -41,6 +52,22 @@ rights:
         - watch
         - create
         - update
+    - apiGroups:
+        - resource.k8s.io
+      resources:
+        - resourceslices
+      verbs:
+        - list
+        - watch
+        - create
+        - update
+        - delete
+    - apiGroups:
+        - resource.k8s.io
+      resources:
+        - resourceclaims
+      verbs:
+        - get
     - apiGroups:
         - ''
       resources:
@@ -113,6 +140,17 @@ rights:
         - watch
         - update
     - apiGroups:
+        - admissionregistration.k8s.io
+      resources:
+        - mutatingwebhookconfigurations
+      resourceNames:
+        - berth
+      verbs:
+        - get
+        - list
+        - watch
+        - update
+    - apiGroups:
         - ''
       resources:
         - events
@@ -138,6 +176,161 @@ rights:
         - subjectaccessreviews
       verbs:
         - create
+    - apiGroups:
+        - berth.dev
+      resources:
+        - devicepolicies
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - berth.dev
+      resources:
+        - devicepolicies/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - gpudeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - gpudeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - npudeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - npudeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - fpgadeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - fpgadeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - qatdeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - qatdeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - sgxdeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - sgxdeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - dsadeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - dsadeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - iaadeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - iaadeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - dlbdeviceplugins
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - deviceplugin.intel.com
+      resources:
+        - dlbdeviceplugins/status
+      verbs:
+        - patch
+    - apiGroups:
+        - resource.k8s.io
+      resources:
+        - deviceclasses
+      verbs:
+        - list
+        - watch
+        - create
+        - update
+        - delete
+    - apiGroups:
+        - fpga.intel.com
+      resources:
+        - acceleratorfunctions
+      verbs:
+        - list
+    - apiGroups:
+        - fpga.intel.com
+      resources:
+        - fpgaregions
+      verbs:
+        - list
+    - apiGroups:
+        - ''
+      resources:
+        - pods
+      verbs:
+        - list
+        - watch
     - apiGroups:
         - nfd.k8s-sigs.io
       resources:
@@ -235,6 +428,17 @@ rights:
       resourceNames:
         - nodepolicies.berth.dev
         - nodeinventories.berth.dev
+        - devicepolicies.berth.dev
+        - gpudeviceplugins.deviceplugin.intel.com
+        - npudeviceplugins.deviceplugin.intel.com
+        - fpgadeviceplugins.deviceplugin.intel.com
+        - qatdeviceplugins.deviceplugin.intel.com
+        - sgxdeviceplugins.deviceplugin.intel.com
+        - dsadeviceplugins.deviceplugin.intel.com
+        - iaadeviceplugins.deviceplugin.intel.com
+        - dlbdeviceplugins.deviceplugin.intel.com
+        - acceleratorfunctions.fpga.intel.com
+        - fpgaregions.fpga.intel.com
         - nodefeatures.nfd.k8s-sigs.io
         - nodefeaturerules.nfd.k8s-sigs.io
         - nodefeaturegroups.nfd.k8s-sigs.io
@@ -288,6 +492,14 @@ rights:
         - watch
         - create
         - patch
+    - apiGroups:
+        - ''
+      resources:
+        - configmaps
+      verbs:
+        - get
+        - list
+        - watch
 userRoles:
   - name: berth-core-view
     module: core
@@ -306,6 +518,99 @@ userRoles:
           - berth.dev
         resources:
           - nodeinventories
+        verbs:
+          - get
+          - list
+          - watch
+  - name: berth-devices-view
+    module: devices
+    aggregateTo:
+      - view
+    rules:
+      - apiGroups:
+          - berth.dev
+        resources:
+          - devicepolicies
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - gpudeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - npudeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - fpgadeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - qatdeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - sgxdeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - dsadeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - iaadeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - deviceplugin.intel.com
+        resources:
+          - dlbdeviceplugins
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - fpga.intel.com
+        resources:
+          - acceleratorfunctions
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - fpga.intel.com
+        resources:
+          - fpgaregions
         verbs:
           - get
           - list
@@ -399,6 +704,16 @@ agentReports:
       - UPDATE
       - DELETE
   - apiGroups:
+      - resource.k8s.io
+    apiVersions:
+      - '*'
+    resources:
+      - resourceslices
+    operations:
+      - CREATE
+      - UPDATE
+      - DELETE
+  - apiGroups:
       - topology.node.k8s.io
     apiVersions:
       - '*'
@@ -409,8 +724,12 @@ agentReports:
       - UPDATE
       - DELETE
 validatedKinds:
+  - devicepolicies.berth.dev
   - nodefeaturerules.nfd.k8s-sigs.io
   - nodefeaturegroups.nfd.k8s-sigs.io
   - nodefeaturediscoveries.nfd.kubernetes.io
   - nodefeaturediscoveries.nfd.opni.io
   - nodefeaturediscoveries.nfd.openshift.io
+podConditions:
+  sgx.devices.berth.dev: object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/')))
+  fpga.devices.berth.dev: object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/')))

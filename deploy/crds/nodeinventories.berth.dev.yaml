@@ -6,7 +6,7 @@ metadata:
   labels:
     berth.dev/module: core
   annotations:
-    berth.dev/digest: 61d35774961cf8221ff8
+    berth.dev/digest: 3c138b1ae21a6c9ae57b
 spec:
   group: berth.dev
   scope: Cluster
@@ -61,12 +61,19 @@ spec:
                     properties:
                       resource:
                         type: string
+                        description: For a device that is offered through DRA, the driver's name.
                       id:
                         type: string
                       healthy:
                         type: boolean
                       reason:
                         description: Why it is unhealthy.
+                        type: string
+                      replicas:
+                        description: How many containers can hold it, if several can.
+                        type: integer
+                      withheld:
+                        description: Why it is not on offer, or not all its replicas are.
                         type: string
                       address:
                         type: string
@@ -94,6 +101,33 @@ spec:
                       - resource
                       - id
                       - healthy
+                outcomes:
+                  description: What has come of each DevicePolicy and device plugin object that selects the node.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      source:
+                        type: string
+                        description: The object, as KIND/NAME.
+                      generation:
+                        type: integer
+                      devices:
+                        type: integer
+                        description: How many devices it governs on this node.
+                      waiting:
+                        description: Why it is not in force for one of them yet.
+                        type: string
+                      lostTo:
+                        description: An object that takes precedence for a device that both select.
+                        type: string
+                      problem:
+                        description: Why it cannot be carried out.
+                        type: string
+                    required:
+                      - source
+                      - generation
+                      - devices
                 groups:
                   type: object
                   additionalProperties:

@@ -6,7 +6,7 @@ metadata:
   labels:
     berth.dev/module: core
   annotations:
-    berth.dev/digest: 75cfac769d16b27be1c4
+    berth.dev/digest: 462198644640b49a810c
 spec:
   group: berth.dev
   scope: Cluster
@@ -54,7 +54,198 @@ spec:
                     devices:
                       description: Present while the devices module is active.
                       type: object
-                      properties: {}
+                      properties:
+                        intel:
+                          description: Berth owns the kinds of Intel's operator, and acts on them.
+                          type: boolean
+                        allowedHostPaths:
+                          type: array
+                          items:
+                            type: string
+                        nvidia:
+                          type: object
+                          properties:
+                            byName:
+                              description: Absent if the install names none.
+                              type: object
+                              additionalProperties:
+                                type: object
+                                properties:
+                                  config:
+                                    type: object
+                                    properties:
+                                      migStrategy:
+                                        type: string
+                                        enum:
+                                          - none
+                                          - single
+                                          - mixed
+                                      deviceListStrategy:
+                                        type: array
+                                        items:
+                                          type: string
+                                          enum:
+                                            - envvar
+                                            - volume-mounts
+                                            - cdi-annotations
+                                            - cdi-cri
+                                      deviceIDStrategy:
+                                        type: string
+                                        enum:
+                                          - uuid
+                                          - index
+                                      cdiAnnotationPrefix:
+                                        type: string
+                                      passDeviceSpecs:
+                                        type: boolean
+                                      devRoot:
+                                        description: The folder that holds /dev, if it is not the root.
+                                        type: string
+                                      gdsEnabled:
+                                        type: boolean
+                                      mofedEnabled:
+                                        type: boolean
+                                      gdrcopyEnabled:
+                                        type: boolean
+                                      timeSlicing:
+                                        type: object
+                                        properties:
+                                          replicas:
+                                            type: object
+                                            additionalProperties:
+                                              type: integer
+                                            description: By resource.
+                                          renameByDefault:
+                                            type: boolean
+                                          failRequestsGreaterThanOne:
+                                            type: boolean
+                                          packed:
+                                            type: boolean
+                                        required:
+                                          - replicas
+                                  fault:
+                                    description: Why there is none.
+                                    type: string
+                            unlabelled:
+                              description: For nodes without the label.
+                              type: object
+                              properties:
+                                config:
+                                  type: object
+                                  properties:
+                                    migStrategy:
+                                      type: string
+                                      enum:
+                                        - none
+                                        - single
+                                        - mixed
+                                    deviceListStrategy:
+                                      type: array
+                                      items:
+                                        type: string
+                                        enum:
+                                          - envvar
+                                          - volume-mounts
+                                          - cdi-annotations
+                                          - cdi-cri
+                                    deviceIDStrategy:
+                                      type: string
+                                      enum:
+                                        - uuid
+                                        - index
+                                    cdiAnnotationPrefix:
+                                      type: string
+                                    passDeviceSpecs:
+                                      type: boolean
+                                    devRoot:
+                                      description: The folder that holds /dev, if it is not the root.
+                                      type: string
+                                    gdsEnabled:
+                                      type: boolean
+                                    mofedEnabled:
+                                      type: boolean
+                                    gdrcopyEnabled:
+                                      type: boolean
+                                    timeSlicing:
+                                      type: object
+                                      properties:
+                                        replicas:
+                                          type: object
+                                          additionalProperties:
+                                            type: integer
+                                          description: By resource.
+                                        renameByDefault:
+                                          type: boolean
+                                        failRequestsGreaterThanOne:
+                                          type: boolean
+                                        packed:
+                                          type: boolean
+                                      required:
+                                        - replicas
+                                fault:
+                                  description: Why there is none.
+                                  type: string
+                            fault:
+                              description: Why none can be had.
+                              type: string
+                            flags:
+                              description: What wins over each of them.
+                              type: object
+                              properties:
+                                migStrategy:
+                                  type: string
+                                  enum:
+                                    - none
+                                    - single
+                                    - mixed
+                                deviceListStrategy:
+                                  type: array
+                                  items:
+                                    type: string
+                                    enum:
+                                      - envvar
+                                      - volume-mounts
+                                      - cdi-annotations
+                                      - cdi-cri
+                                deviceIDStrategy:
+                                  type: string
+                                  enum:
+                                    - uuid
+                                    - index
+                                cdiAnnotationPrefix:
+                                  type: string
+                                passDeviceSpecs:
+                                  type: boolean
+                                devRoot:
+                                  description: The folder that holds /dev, if it is not the root.
+                                  type: string
+                                gdsEnabled:
+                                  type: boolean
+                                mofedEnabled:
+                                  type: boolean
+                                gdrcopyEnabled:
+                                  type: boolean
+                                timeSlicing:
+                                  type: object
+                                  properties:
+                                    replicas:
+                                      type: object
+                                      additionalProperties:
+                                        type: integer
+                                      description: By resource.
+                                    renameByDefault:
+                                      type: boolean
+                                    failRequestsGreaterThanOne:
+                                      type: boolean
+                                    packed:
+                                      type: boolean
+                                  required:
+                                    - replicas
+                        amdNaming:
+                          type: string
+                          enum:
+                            - single
+                            - mixed
                     features:
                       description: Present while the features module is active.
                       type: object
@@ -579,6 +770,296 @@ spec:
                     - name
                     - namespace
                     - first
+                devicePolicy:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                    generation:
+                      type: integer
+                    created:
+                      type: string
+                      description: Of two orders for one device, the older wins.
+                    spec:
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: All nodes, if absent.
+                          type: object
+                          properties:
+                            matchLabels:
+                              type: object
+                              additionalProperties:
+                                type: string
+                            matchExpressions:
+                              type: array
+                              items:
+                                type: object
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                    enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                  values:
+                                    type: array
+                                    items:
+                                      type: string
+                                required:
+                                  - key
+                                  - operator
+                        priority:
+                          description: Of two policies for one device the higher wins, then the older.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        devices:
+                          type: object
+                          properties:
+                            families:
+                              description: Such as nvidia-gpu or intel-npu.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                            resources:
+                              description: The resource that a device has without this policy.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                            models:
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                            pciIds:
+                              description: vendor:device, as in 8086:56a0.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                            addresses:
+                              description: PCI addresses, as in 0000:3b:00.0.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                            ids:
+                              description: UUIDs, or the other IDs that `berth inspect` shows.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                          description: A device must fit an entry of each list that is given. `*` is a wildcard, and case is ignored.
+                        hostDevices:
+                          description: Device nodes that belong to no family, to be served under `resource` or through DRA.
+                          type: object
+                          properties:
+                            paths:
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                              description: Device nodes within the install's allowedHostPaths. `*` is a wildcard.
+                            together:
+                              description: All are one device, rather than a device each.
+                              type: boolean
+                          required:
+                            - paths
+                        exclude:
+                          description: The devices are not served, whatever other policies say.
+                          type: boolean
+                        resource:
+                          description: The name to serve them under, as in example.com/igpu.
+                          type: string
+                          maxLength: 253
+                        replicas:
+                          description: How many containers can hold each device at once.
+                          type: integer
+                          minimum: 1
+                          maximum: 2147483647
+                        api:
+                          description: With DRA, they are offered through the DeviceClass that has this policy's name.
+                          type: string
+                          enum:
+                            - DevicePlugin
+                            - DRA
+                        faults:
+                          type: object
+                          properties:
+                            ignore:
+                              description: Errors that leave a device healthy, such as xid-94 or ras-*.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                            count:
+                              description: Errors that make it unhealthy, even if they fit `ignore`.
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 253
+                  required:
+                    - name
+                    - generation
+                    - created
+                    - spec
+                intelPlugin:
+                  type: object
+                  properties:
+                    name:
+                      type: string
+                    generation:
+                      type: integer
+                    created:
+                      type: string
+                      description: Of two orders for one device, the older wins.
+                    kind:
+                      type: string
+                      enum:
+                        - Gpu
+                        - Npu
+                        - Fpga
+                        - Qat
+                        - Sgx
+                        - Dsa
+                        - Iaa
+                        - Dlb
+                    nodeSelector:
+                      type: object
+                      additionalProperties:
+                        type: string
+                    options:
+                      type: object
+                      properties:
+                        sharedDevNum:
+                          type: integer
+                        preferredAllocationPolicy:
+                          type: string
+                          enum:
+                            - balanced
+                            - packed
+                            - none
+                        enableMonitoring:
+                          type: boolean
+                        monitoringMode:
+                          type: string
+                          enum:
+                            - single
+                            - split
+                        bypathMode:
+                          type: string
+                          enum:
+                            - none
+                            - single
+                            - all
+                        allowIDs:
+                          type: string
+                        denyIDs:
+                          type: string
+                        mode:
+                          type: string
+                          enum:
+                            - af
+                            - region
+                            - regiondevel
+                        dpdkDriver:
+                          type: string
+                          enum:
+                            - vfio-pci
+                            - igb_uio
+                        kernelVfDrivers:
+                          type: array
+                          items:
+                            type: string
+                        maxNumDevices:
+                          type: integer
+                        enclaveLimit:
+                          type: integer
+                        provisionLimit:
+                          type: integer
+                        dcapInfraResources:
+                          type: boolean
+                        driver:
+                          type: string
+                          enum:
+                            - idxd
+                            - vfio-pci
+                      description: The object's own fields. The agent knows the operator's defaults.
+                    provisioning:
+                      description: Present if the object asks for provisioning.
+                      type: object
+                      properties:
+                        files:
+                          description: The data of the ConfigMap that the object names.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        fault:
+                          description: Why that ConfigMap cannot be had.
+                          type: string
+                  required:
+                    - name
+                    - generation
+                    - created
+                    - kind
+                    - options
+                  description: One of the objects of Intel's operator.
+                bitstreams:
+                  type: object
+                  properties:
+                    podUid:
+                      type: string
+                    containers:
+                      type: object
+                      additionalProperties:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            interfaceId:
+                              type: string
+                            afuId:
+                              type: string
+                          required:
+                            - interfaceId
+                            - afuId
+                  required:
+                    - podUid
+                    - containers
+                  description: The functions that a pod's containers need in their FPGA regions.
               description: Exactly one field is set.
           required:
             - spec
