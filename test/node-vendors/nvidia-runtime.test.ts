@@ -7,9 +7,12 @@ import {
   writeToolkitSpec,
 } from '../../scripts/lab/hardware/nvidia-toolkit.ts';
 import { Tree } from '../../scripts/lab/hardware/tree.ts';
+import { RESOURCE_CLAIMS } from '../../src/kube/resources.ts';
 import { byText } from '../../src/rules/text.ts';
+import { given } from '../support/cluster.ts';
+import { givenPolicy } from '../support/device-policies.ts';
 import { afterTest } from '../support/kube-client.ts';
-import { hardwareRoot } from '../support/lab.ts';
+import { apply, hardwareRoot } from '../support/lab.ts';
 import {
   chooseConfig,
   GPU,
@@ -21,16 +24,37 @@ import {
   uuidsOnNode,
   visibleIn,
 } from '../support/nvidia.ts';
-import { deviceNodesIn, inPod, runPod } from '../support/pods.ts';
+import { deviceNodesIn, inPod, runPod, untilRunning } from '../support/pods.ts';
 
 const MOUNTED_LIST = '/var/run/nvidia-container-devices';
 const SHARED_NODES = ['/dev/nvidia-uvm', '/dev/nvidia-uvm-tools', '/dev/nvidiactl'];
 
 const listIn = (pod, pattern) => inPod(pod, 'sh', '-c', `ls ${pattern} 2>/dev/null | xargs printf '%s '`);
 
+async function runClaimOfTwo(deviceClassName) {
+  const name = 'two-gpus';
+  const requests = [{ name: 'gpus', exactly: { deviceClassName, count: 2 } }];
+  await given(RESOURCE_CLAIMS, { metadata: { name, namespace: 'default' }, spec: { devices: { requests } } });
+  const container = {
+    name: 'main',
+    image: 'localhost/busybox:1',
+    command: ['sh', '-c', 'trap exit TERM; sleep 9999 & wait'],
+    // As in CUDA's images.
+    env: [{ name: 'NVIDIA_VISIBLE_DEVICES', value: 'all' }],
+    resources: { claims: [{ name }] },
+  };
+  await apply({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name, labels: { test: 'workload' } },
+    spec: { resourceClaims: [{ name, resourceClaimName: name }], containers: [container] },
+  });
+  return untilRunning(name);
+}
+
 /** Runs a pod with two GPUs, and tells what it has. */
-async function receive() {
-  const pod = await runPod(NODE, { [GPU]: 2 });
+async function receive(run = () => runPod(NODE, { [GPU]: 2 })) {
+  const pod = await run();
   const nodes = await deviceNodesIn(pod);
   return {
     pod,
@@ -68,6 +92,25 @@ describe('the ways to tell the runtime of NVIDIA GPUs, on a real kubelet', funct
     await untilProblems(/^$/);
     const { hasLibrary, minors } = await receive();
     assert.deepEqual([hasLibrary, minors.length], [true, 2]);
+  });
+
+  it("include a DRA claim, which gets the spec's entries", async () => {
+    const tree = new Tree(hardwareRoot(NODE));
+    writeSpec(tree);
+    await useConfigs({ direct: 'flags: {migStrategy: mixed, gdrcopyEnabled: true}' });
+    afterTest(() => tree.remove('/dev/gdrdrv'));
+    tree.deviceNode('/dev/gdrdrv');
+    await chooseConfig('direct');
+    await untilLabelled({ 'mig.strategy': 'mixed' });
+    await givenPolicy('claimed', NODE, { devices: { families: ['nvidia-gpu'] }, api: 'DRA' });
+
+    const { pod, hasLibrary, visible, minors, shared } = await receive(() => runClaimOfTwo('claimed'));
+    assert.deepEqual([hasLibrary, visible, shared], [true, 'void', ['/dev/gdrdrv', ...SHARED_NODES]]);
+    assert.deepEqual(
+      (await inPod(pod, 'env')).match(/(?<=^BERTH_DEVICE_\w+=).*/gm).sort(byText),
+      minors.map((minor) => uuidsOnNode()[minor]).sort(byText),
+    );
+    assert.equal(minors.length, 2);
   });
 
   it('each give a container what they should', async () => {
