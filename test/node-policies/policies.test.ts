@@ -5,6 +5,7 @@ import { Endpoint } from '../../src/agent/kubelet/endpoint.ts';
 import { register } from '../../src/agent/kubelet/kubelet.ts';
 import { DEVICE_POLICIES } from '../../src/api/kinds.ts';
 import { Host } from '../../src/hardware/host.ts';
+import { byText } from '../../src/rules/text.ts';
 import { remove, useSettings } from '../support/cluster.ts';
 import {
   changePolicy,
@@ -81,7 +82,7 @@ describe('device policies on a real kubelet', function () {
       const { resource, replicas, holders } = listed.find(({ id }) => id === first);
       assert.deepEqual(
         [resource, replicas, holders.map(({ pod }) => pod)],
-        ['example.com/small', 3, pods.toSorted()],
+        ['example.com/small', 3, pods.toSorted(byText)],
       );
       assert.equal(listed.find(({ id }) => id === second).withheld, 'DevicePolicy/spare excludes it');
     });
@@ -91,7 +92,7 @@ describe('device policies on a real kubelet', function () {
     const owner = await runPod(NODE, { [GPU]: 1 });
     const [own] = await cardsIn(owner);
     await givenPolicy('share', NODE, { devices: GPUS, replicas: 2 });
-    await untilOnOffer(NODE, GPU, [...replicasOf(without(own), 2), `${own}-0`].sort());
+    await untilOnOffer(NODE, GPU, [...replicasOf(without(own), 2), `${own}-0`]);
     await untilPolicySays('share', /held by a pod that got it unshared/);
 
     await untilAllocatable(NODE, GPU, 7);
@@ -138,7 +139,7 @@ describe('device policies on a real kubelet', function () {
     await untilAllocatable(NODE, GPU, 3);
     const [own] = await cardsIn(await runPod(NODE, { [GPU]: 1 }));
     await givenPolicy('share', NODE, { devices: GPUS, replicas: 2 });
-    const offered = [...replicasOf(without(own, 'card3'), 2), `${own}-0`].sort();
+    const offered = [...replicasOf(without(own, 'card3'), 2), `${own}-0`];
     await untilOnOffer(NODE, GPU, offered);
 
     await stop('apiserver');

@@ -33,4 +33,4 @@ export async function onOffer(node, resource) {
 }
 
 export const untilOnOffer = (node, resource, ids) =>
-  soon(async () => assert.deepEqual(await onOffer(node, resource), ids));
+  soon(async () => assert.deepEqual(await onOffer(node, resource), ids.toSorted()));
