@@ -24,6 +24,15 @@ export interface KubeletView {
 }
 
 export async function lookAtKubelet(host: Host, ownSockets: readonly string[]): Promise<KubeletView> {
+  return withAllocatable(host, await lookAtSockets(host, ownSockets));
+}
+
+export async function withAllocatable(host: Host, view: KubeletView): Promise<KubeletView> {
+  return view.running ? { ...view, allocatable: await readAllocatable(host) } : view;
+}
+
+/** The cheap part of a look, which asks the kubelet nothing. */
+export async function lookAtSockets(host: Host, ownSockets: readonly string[]): Promise<KubeletView> {
   const takenAt = performance.now();
   const isLive = (name: string): Promise<boolean> =>
     acceptsConnections(host.locate(`${PLUGIN_DIRECTORY}/${name}`));
@@ -36,7 +45,7 @@ export async function lookAtKubelet(host: Host, ownSockets: readonly string[]): 
     if (name !== KUBELET_SOCKET && !ownSockets.includes(name) && (await isLive(name)))
       otherPlugins.push(name);
   }
-  return { takenAt, running: true, otherPlugins, allocatable: await readAllocatable(host) };
+  return { takenAt, running: true, otherPlugins, allocatable: undefined };
 }
 
 export async function register(host: Host, resourceName: string, endpoint: string): Promise<void> {
@@ -101,7 +110,9 @@ async function readAllocatable(host: Host): Promise<KubeletView['allocatable']> 
   }
 }
 
-/** Each call gets a channel of its own, since a kept one would sit out its backoff after a kubelet restart. */
+/** Making a channel costs more than a call. One that has failed is not kept, since it would sit out its backoff. */
+const clients = new Map<string, Client>();
+
 function call(
   socket: string,
   method: MethodDefinition<object, object> | undefined,
@@ -116,7 +127,8 @@ function call(
     // The kubelet's answers hold every resource's list, each of which may have 4 MiB.
     'grpc.max_receive_message_length': -1,
   };
-  const client = new Client(`unix:${socket}`, credentials.createInsecure(), options);
+  const client = clients.get(socket) ?? new Client(`unix:${socket}`, credentials.createInsecure(), options);
+  clients.set(socket, client);
   const { path, requestSerialize, responseDeserialize } = method;
   return new Promise((resolve, reject) => {
     const deadline = Date.now() + timeoutMs;
@@ -127,9 +139,10 @@ function call(
       request,
       { deadline },
       (error, reply) => {
+        if (!error) return resolve(reply);
+        if (clients.get(socket) === client) clients.delete(socket);
         client.close();
-        if (error) reject(error);
-        else resolve(reply);
+        reject(error);
       },
     );
   });

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Host } from '../../hardware/host.ts';
 import { Alarm } from '../../kube/alarm.ts';
-import { lookAtKubelet } from './kubelet.ts';
+import { lookAtSockets, withAllocatable } from './kubelet.ts';
 import { socketsServing, TAKEOVER_DELAY_MS } from './rivals.ts';
 
 const IDLE_POLL_MS = 10_000;
@@ -65,7 +65,9 @@ export class Lookout {
   async #look(): Promise<Map<string, readonly string[]>> {
     const rivals = new Map<string, readonly string[]>();
     if (this.#subjects.length === 0) return rivals;
-    const view = await lookAtKubelet(this.#deps.host, this.#deps.ownSockets());
+    const { host } = this.#deps;
+    const sockets = await lookAtSockets(host, this.#deps.ownSockets());
+    const view = sockets.otherPlugins.length > 0 ? await withAllocatable(host, sockets) : sockets;
     for (const resource of new Set(this.#subjects.map((subject) => subject.resource))) {
       const ids = this.#subjects.flatMap((subject) => (subject.resource === resource ? subject.ids : []));
       const seen = socketsServing(view, resource, ids, this.#deps.servedResources());

@@ -6,6 +6,7 @@ import { lookAtKubelet, PLUGIN_DIRECTORY } from './kubelet.ts';
 import { Plugin, type PluginDeps, type PluginStatus } from './plugin.ts';
 
 const POLL_MS = 1000;
+const WATCHED_POLL_MS = 10_000;
 
 /** Serves every resource to the kubelet. */
 export class Plugins {
@@ -63,7 +64,7 @@ export class Plugins {
       await this.#pass();
       this.#passedAt = performance.now();
       const dueIn = [...this.#plugins.values()].map(({ dueAt }) => dueAt - this.#passedAt);
-      await this.#alarm.sleep(Math.max(1, Math.min(POLL_MS, ...dueIn)));
+      await this.#alarm.sleep(Math.max(1, Math.min(this.#watcher ? WATCHED_POLL_MS : POLL_MS, ...dueIn)));
     }
   }
 

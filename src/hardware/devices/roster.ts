@@ -1,6 +1,8 @@
 import type { Host } from '../host.ts';
 import type { Device, Discovery, Faults } from './device.ts';
 
+const VFIO = '/dev/vfio';
+
 /**
  * Every device that a family has had since the agent started. One that vanishes stays on the list, unhealthy,
  * so that the node shows a broken device rather than a smaller machine.
@@ -43,7 +45,10 @@ export class Roster {
   absences(): Faults {
     const absences = new Map<string, string>();
     // This runs every second, and a card's partitions and queues have most of their paths in common.
-    const exists = remembering((path) => this.#host.exists(path));
+    const vfioNodes = remembering(() => this.#listVfioNodes());
+    const exists = remembering(
+      (path) => (path.startsWith(VFIO) && vfioNodes(VFIO).includes(path)) || this.#host.exists(path),
+    );
     const driverOf = remembering((directory) => this.#host.linkName(`${directory}/driver`));
     for (const device of this.#devices.values()) {
       const absence = this.#absence(device, exists, driverOf);
@@ -57,6 +62,9 @@ export class Roster {
     exists: Lookup<boolean>,
     driverOf: Lookup<string | undefined>,
   ): string | undefined {
+    const missing = requiredPaths.find((path) => !exists(path));
+    // A node can have a hundred virtual functions, and each one's VFIO group goes when it is unbound.
+    if (pci?.driver === 'vfio-pci' && requiredPaths.length > 0 && !missing) return this.#omissions.get(id);
     let driver;
     try {
       driver = pci && driverOf(pci.directory);
@@ -68,8 +76,16 @@ export class Roster {
       return `it is bound to ${driver}; it needs ${this.#drivers.join(' or ')}`;
     }
     if (pci?.driver && driver !== pci.driver) return `it is no longer bound to ${pci.driver}`;
-    const missing = requiredPaths.find((path) => !exists(path));
     return this.#omissions.get(id) ?? (missing && `${missing} does not exist`);
+  }
+
+  /** Only a short cut: a node that is not listed is still looked for. */
+  #listVfioNodes(): string[] {
+    try {
+      return this.#host.list(VFIO).map((name) => `${VFIO}/${name}`);
+    } catch {
+      return [];
+    }
   }
 
   /** A device that is being unbound can still be listed for a moment after it has lost its driver. */
