@@ -43,6 +43,9 @@ class OutOfSight extends Error {}
  */
 export class Host {
   readonly root: string;
+  /** The listings of the look that is under way, and of the last one. */
+  #look: Map<string, readonly string[]> | undefined;
+  #lastLook = new Map<string, readonly string[]>();
 
   constructor(root: string) {
     if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
@@ -72,8 +75,30 @@ export class Host {
 
   /** The names in a directory, sorted, optionally only those that match. */
   list(directory: string, pattern?: RegExp): string[] {
-    const names = unlessAbsent(() => readdirIfThere(this.locate(directory))) ?? [];
-    return (pattern ? names.filter((name) => pattern.test(name)) : names).sort();
+    const names = this.#look?.get(directory) ?? this.#readDirectory(directory);
+    this.#look?.set(directory, names);
+    return names.filter((name) => pattern?.test(name) ?? true);
+  }
+
+  /** Lists each directory only once for all of this synchronous work. Several families poll the same ones. */
+  inOneLook<T>(work: () => T): T {
+    if (this.#look) return work();
+    const look = (this.#look = new Map<string, readonly string[]>());
+    try {
+      return work();
+    } finally {
+      [this.#look, this.#lastLook] = [undefined, look];
+    }
+  }
+
+  // Most families are absent from any one machine and looked for every second, and an exception is slow.
+  #readDirectory(directory: string): string[] {
+    const names = unlessAbsent(() => {
+      const place = this.locate(directory);
+      const isThere = this.#lastLook.get(directory)?.length || statSync(place, { throwIfNoEntry: false });
+      return isThere ? readdirSync(place) : [];
+    });
+    return names?.sort() ?? [];
   }
 
   /** The last part of a link's target, which is how sysfs names a driver. The link may dangle. */
@@ -220,11 +245,6 @@ function seesThroughInit(root: string): boolean {
   } catch {
     return false;
   }
-}
-
-// Most families are absent from any one machine and looked for every second, and an exception is slow.
-function readdirIfThere(directory: string): string[] {
-  return statSync(directory, { throwIfNoEntry: false }) ? readdirSync(directory) : [];
 }
 
 function codeOf(error: unknown): string | undefined {

@@ -18,6 +18,7 @@ export interface MonitorOptions extends Pick<FamilyOptions, 'resident'> {
 
 /** A node's hardware. Each source is tracked apart, so that one that fails or hangs holds up no other. */
 export class HardwareMonitor {
+  readonly #host: Host;
   readonly #trackers: readonly FamilyTracker[];
   readonly #features: FeatureTracker;
   #deviceIds = '';
@@ -25,6 +26,7 @@ export class HardwareMonitor {
 
   constructor(host: Host, options: MonitorOptions) {
     const { resident, nodeName, orders = {}, onChange = () => {}, families = FAMILIES } = options;
+    this.#host = host;
     this.#orders = orders;
     const familyOptions = { resident, nodeName, orders: () => this.#orders };
     const onFamilyChange = (): void => {
@@ -67,10 +69,11 @@ export class HardwareMonitor {
 
   /** Starts the probes that are due. Resolves when they have ended, which may be never, and does not reject. */
   async tick(): Promise<void> {
-    await Promise.all([
+    const start = (): Promise<void>[] => [
       ...this.#trackers.map((tracker) => tracker.tick()),
       this.#features.tick(this.#deviceIds),
-    ]);
+    ];
+    await Promise.all(this.#host.inOneLook(start));
   }
 
   /** The devices' readings, which are no part of the summary. Resolves within a few seconds, and does not reject. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findNvmlLibrary } from '../../src/hardware/devices/nvidia/nvml-process.ts';
 import { Host } from '../../src/hardware/host.ts';
@@ -124,5 +124,21 @@ describe('a host root', () => {
     assert.throws(() => host.requireProcfs(), /proc is missing or empty/);
     mkdirSync(host.locate('/proc/1'));
     host.requireProcfs();
+  });
+});
+
+describe('one look at a host', () => {
+  it('lists a directory once, and the next look sees it change or go', () => {
+    const root = scratchDirectory({ 'sys/class/drm/card0': '' });
+    const host = new Host(root);
+    const look = () => host.inOneLook(() => host.list('/sys/class/drm'));
+    host.inOneLook(() => {
+      look();
+      writeFileSync(`${root}/sys/class/drm/card1`, '');
+      assert.deepEqual(look(), ['card0']);
+    });
+    assert.deepEqual(look(), ['card0', 'card1']);
+    rmSync(`${root}/sys/class`, { recursive: true });
+    assert.deepEqual(look(), []);
   });
 });
