@@ -1,14 +1,21 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { agentHttp, agentPod } from '../../scripts/lab/agent.ts';
+import { agentPod } from '../../scripts/lab/agent.ts';
 import { H100, NVML_STATE } from '../../scripts/lab/hardware/nvidia.ts';
 import { serverSlot } from '../../scripts/lab/hardware/pci.ts';
 import { Tree } from '../../scripts/lab/hardware/tree.ts';
 import { DEVICE_POLICIES } from '../../src/api/kinds.ts';
 import { PODS, RESOURCE_CLAIMS, RESOURCE_SLICES } from '../../src/kube/resources.ts';
 import { admin, given, merge, remove } from '../support/cluster.ts';
-import { changePolicy, givenPolicy, inventoryOf, onOffer, untilOnOffer } from '../support/device-policies.ts';
+import {
+  changePolicy,
+  givenPolicy,
+  inventoryOf,
+  onOffer,
+  replaceAgent,
+  untilOnOffer,
+} from '../support/device-policies.ts';
 import { afterTest, cleanUp } from '../support/kube-client.ts';
 import {
   apply,
@@ -86,11 +93,6 @@ const gpuNodesIn = async (pod) => (await deviceNodesIn(pod)).filter((path) => /\
 const visibleIn = async (pod, container = 'main') =>
   (await kubectl('exec', pod, '-c', container, '--', 'sh', '-c', 'echo $NVIDIA_VISIBLE_DEVICES')).trim();
 
-async function replaceAgent() {
-  await kubectl('delete', 'pod', '--namespace=berth-system', (await agentPod(NODE)).metadata.name);
-  await soon(async () => assert.equal((await (await agentHttp(NODE))('/readyz')).status, 200));
-}
-
 async function offerThroughDra() {
   await givenPolicy(POLICY, NODE, { devices: { families: ['nvidia-gpu'] }, api: 'DRA' });
   await untilInSlices(allBut());
@@ -119,7 +121,7 @@ describe('DRA with the real scheduler and kubelet', function () {
   async function refit(factsOf) {
     for (const minor of Object.keys(REFITS))
       new Tree(hardwareRoot(NODE)).write(stateOf(minor), factsOf(minor));
-    await replaceAgent();
+    await replaceAgent(NODE);
   }
   before(() => refit((minor) => REFITS[minor]));
   afterEach(async () => {
@@ -182,7 +184,7 @@ describe('DRA with the real scheduler and kubelet', function () {
     const container = async () => (await podStatus(pod)).containerStatuses[0].containerID;
     const [first, published] = [await container(), await slices()];
 
-    await replaceAgent();
+    await replaceAgent(NODE);
     const later = await runClaim([wishFor('gpu', 1)]);
     assert.deepEqual(await slices(), published);
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { agentHttp, agentPid, agentPod, sumOfSamples } from '../../scripts/lab/agent.ts';
+import { agentHttp, agentPid, sumOfSamples } from '../../scripts/lab/agent.ts';
 import { Tree } from '../../scripts/lab/hardware/tree.ts';
 import { Endpoint } from '../../src/agent/kubelet/endpoint.ts';
 import { register } from '../../src/agent/kubelet/kubelet.ts';
@@ -12,6 +12,7 @@ import {
   givenPolicy,
   inventoryOf,
   onOffer,
+  replaceAgent,
   untilOnOffer,
   untilPolicySays,
 } from '../support/device-policies.ts';
@@ -43,16 +44,6 @@ async function restartAgent() {
   const killed = agentPid(NODE);
   process.kill(killed, 'SIGKILL');
   await soon(() => assert.notEqual(agentPid(NODE), killed));
-}
-
-/** A new pod's first restart comes without a back-off. */
-async function replaceAgent() {
-  await kubectl('delete', 'pod', '--namespace=berth-system', (await agentPod(NODE)).metadata.name);
-  return soon(async () => {
-    const get = await agentHttp(NODE);
-    assert.equal((await get('/readyz')).status, 200);
-    return get;
-  });
 }
 
 describe('device policies on a real kubelet', function () {
@@ -134,7 +125,7 @@ describe('device policies on a real kubelet', function () {
   });
 
   it('stay in force, with what they wait for, when the agent restarts while the API server is down', async () => {
-    const get = await replaceAgent();
+    const get = await replaceAgent(NODE);
     await givenPolicy('spare', NODE, { devices: { ids: ['card3-0'] }, exclude: true });
     await untilAllocatable(NODE, GPU, 3);
     const [own] = await cardsIn(await runPod(NODE, { [GPU]: 1 }));
@@ -197,7 +188,7 @@ describe('device policies on a real kubelet', function () {
     await remove(DEVICE_POLICIES, { name: 'rename' });
     await untilAllocatable(NODE, 'example.com/npu', 0);
 
-    const get = await replaceAgent();
+    const get = await replaceAgent(NODE);
     assert.equal(
       sumOfSamples((await get('/metrics')).text, /^berth_resource_state.*example.com\/npu.*"serving"/),
       1,

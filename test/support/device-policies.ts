@@ -1,10 +1,11 @@
 // What tests of DevicePolicy need on real kubelets.
 import assert from 'node:assert/strict';
+import { agentHttp, agentPod } from '../../scripts/lab/agent.ts';
 import { lookAtKubelet } from '../../src/agent/kubelet/kubelet.ts';
 import { DEVICE_POLICIES, NODE_INVENTORIES } from '../../src/api/kinds.ts';
 import { Host } from '../../src/hardware/host.ts';
-import { admin, given, merge } from './cluster.ts';
-import { nodePath } from './lab.ts';
+import { admin, given, merge, NAMESPACE } from './cluster.ts';
+import { kubectl, nodePath } from './lab.ts';
 import { soon } from './pods.ts';
 
 /** A DevicePolicy for one node, for the length of the test. */
@@ -34,3 +35,13 @@ export async function onOffer(node, resource) {
 
 export const untilOnOffer = (node, resource, ids) =>
   soon(async () => assert.deepEqual(await onOffer(node, resource), ids.toSorted()));
+
+/** Returns what fetches from the new agent, once that is ready. A new pod's first restart comes without a back-off. */
+export async function replaceAgent(node) {
+  await kubectl('delete', 'pod', `--namespace=${NAMESPACE}`, (await agentPod(node)).metadata.name);
+  return soon(async () => {
+    const get = await agentHttp(node);
+    assert.equal((await get('/readyz')).status, 200);
+    return get;
+  });
+}

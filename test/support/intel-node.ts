@@ -3,20 +3,17 @@ import assert from 'node:assert/strict';
 import { agentPod } from '../../scripts/lab/agent.ts';
 import { Kernel } from '../../scripts/lab/hardware/kernel.ts';
 import { Tree } from '../../scripts/lab/hardware/tree.ts';
-import { lookAtKubelet } from '../../src/agent/kubelet/kubelet.ts';
-import { INTEL_PLUGINS, NODE_INVENTORIES } from '../../src/api/kinds.ts';
-import { Host } from '../../src/hardware/host.ts';
+import { INTEL_PLUGINS } from '../../src/api/kinds.ts';
 import { CONFIG_MAPS } from '../../src/kube/resources.ts';
-import { admin, given, merge, NAMESPACE } from './cluster.ts';
+import { given, merge, NAMESPACE } from './cluster.ts';
+import { inventoryOf, untilOnOffer } from './device-policies.ts';
 import { afterTest } from './kube-client.ts';
-import { hardwareRoot, kubectl, nodePath } from './lab.ts';
+import { hardwareRoot, kubectl } from './lab.ts';
 import { deletePods, deviceNodesIn, inPod, soon } from './pods.ts';
 
 export const NODE = 'node-2';
 const CONFIG = { name: 'provisioning', namespace: NAMESPACE };
 const PLUGIN = { name: 'sample' };
-
-const inventory = async () => (await admin.get(NODE_INVENTORIES, { name: NODE })).spec;
 
 /** The node's drivers, for the length of the test. What is plugged into them goes when its objects have gone. */
 export function givenKernel() {
@@ -32,7 +29,7 @@ export function givenKernel() {
 
 export const untilNothingServed = () =>
   soon(async () =>
-    assert.doesNotMatch(JSON.stringify((await inventory()).devices), /(qat|dsa|iaa|dlb)\.intel/),
+    assert.doesNotMatch(JSON.stringify((await inventoryOf(NODE)).devices), /(qat|dsa|iaa|dlb)\.intel/),
   );
 
 export const givenPlugin = (kind, spec, node = NODE) =>
@@ -49,7 +46,7 @@ export const changeFiles = (data) => merge(CONFIG_MAPS, CONFIG, { data });
 
 export const untilOutcome = (field, pattern) =>
   soon(async () =>
-    assert.match((await inventory()).outcomes.map((outcome) => outcome[field]).join(), pattern),
+    assert.match((await inventoryOf(NODE)).outcomes.map((outcome) => outcome[field]).join(), pattern),
   );
 
 export async function restartAgent() {
@@ -57,11 +54,7 @@ export async function restartAgent() {
 }
 
 /** Asks the kubelet, since the Node may still show what an earlier agent offered. */
-export const untilOffered = (resource, ids) =>
-  soon(async () => {
-    const { allocatable } = await lookAtKubelet(new Host(nodePath(NODE, '/')), []);
-    assert.deepEqual([...new Set(allocatable.get(resource))].sort(), ids);
-  });
+export const untilOffered = (resource, ids) => untilOnOffer(NODE, resource, ids);
 
 export async function extrasIn(pod) {
   const env = (await inPod(pod, 'env')).split('\n').filter((line) => /^(QAT|VFIO)/.test(line));
