@@ -1,4 +1,4 @@
-# docs/install.md explains these. A change under `devices` or `features` needs no restart.
+# docs/install.md explains these. A change under `devices`, `features` or `queues` needs no restart.
 
 devices:
   enabled: true
@@ -29,6 +29,13 @@ features:
   topology:
     enabled: false
     excludeList: {}
+
+queues:
+  enabled: true
+  # Switch this off once nothing uses v1beta1, which spares the API server a conversion of every write.
+  serveV1beta1: true
+  # Kueue's configuration, as a map or with --set-file; see docs/queues.md.
+  config: {}
 
 # Agents alone, with default settings: no coordinator, no custom kinds and no webhooks.
 standalone: false

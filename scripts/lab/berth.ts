@@ -60,7 +60,7 @@ async function modulesAreActive(): Promise<boolean> {
     'get',
     `validatingwebhookconfiguration/${WEBHOOK_CONFIGURATION}`,
   );
-  return webhooks?.length === modules.length;
+  return (webhooks?.length ?? 0) >= modules.length;
 }
 
 async function offersDevices({ name, allocatable }: LabNode): Promise<boolean> {

@@ -21,6 +21,7 @@ import {
 } from './cluster.ts';
 import type { Handover } from './handover.ts';
 import { fromIntelOperator } from './leaving-intel.ts';
+import { fromKueue } from './leaving-kueue.ts';
 import { fromNfd } from './leaving-nfd.ts';
 
 export interface AdoptFlags extends ClusterFlags {
@@ -30,7 +31,11 @@ export interface AdoptFlags extends ClusterFlags {
   timeout: number;
 }
 
-const HANDOVERS: Readonly<Record<ModuleName, Handover>> = { devices: fromIntelOperator, features: fromNfd };
+const HANDOVERS: Readonly<Record<ModuleName, Handover>> = {
+  devices: fromIntelOperator,
+  features: fromNfd,
+  queues: fromKueue,
+};
 
 export async function adoptCommand(name: string, flags: AdoptFlags, say: Say): Promise<void> {
   const module = moduleNamed(name);

@@ -16,14 +16,17 @@ import { ModuleCrds } from './crds.ts';
 import { startDevices } from './devices/index.ts';
 import { startFeatures } from './features/index.ts';
 import { type NodeCaches, shareNodeCaches } from './node-caches.ts';
+import { isInIndex } from './policies/plan.ts';
 import { publishPolicies } from './policies/publisher.ts';
 import { WantedPolicies } from './policies/wanted.ts';
+import { startQueues } from './queues/index.ts';
 import { Rivals } from './rivals.ts';
 import { type Enqueue, Runner } from './runner.ts';
 
 const STARTERS: Readonly<Record<ModuleName, StartModule>> = {
   devices: startDevices,
   features: startFeatures,
+  queues: startQueues,
 };
 
 type State =
@@ -122,7 +125,7 @@ export class Modules {
     const before = this.#states.get(module);
     if (digest === before?.digest) return;
     await before?.runner?.stop();
-    if (name !== 'core') this.#policies.suspend(name);
+    if (isInIndex(name)) this.#policies.suspend(name);
 
     let runner: Runner | undefined;
     let fault: string | undefined;
@@ -144,7 +147,7 @@ export class Modules {
         });
       }
       runner.start();
-    } else if (state.is !== 'starting' && name !== 'core') {
+    } else if (state.is !== 'starting' && isInIndex(name)) {
       this.#policies.declare(name, undefined);
     }
     this.#states.set(module, { state, digest, runner });

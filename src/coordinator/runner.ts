@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { digestOf } from '../api/digest.ts';
 import { type CacheOptions, type Change, WatchCache } from '../kube/cache.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { Collection, withoutManagedFields } from '../kube/collection.ts';
 import { isStaleWrite, messageOf } from '../kube/errors.ts';
 import { WorkQueue } from '../kube/queue.ts';
 import { EVENTS, type Resource } from '../kube/resources.ts';
@@ -36,6 +37,7 @@ export class Runner {
   readonly #parent: AbortSignal;
   readonly #stopping = new AbortController();
   readonly #tasks: Promise<void>[] = [];
+  readonly #children = new Set<Runner>();
   readonly #listings: Promise<void>[] = [];
   readonly #unsentEvents = new Map<string, Event>();
   #sendEvent: Enqueue | undefined;
@@ -65,6 +67,26 @@ export class Runner {
     this.#listings.push(cache.whenSynced);
     this.#tasks.push(cache.run(this.signal));
     return cache;
+  }
+
+  /** As `watch`, for objects that are also written. Unless told otherwise, it trims only their managed fields. */
+  collect<T extends KubeObject>(
+    resource: Resource<T>,
+    options: Omit<CacheOptions<T>, 'log'> = {},
+  ): Collection<T> {
+    return new Collection(
+      this.client,
+      resource,
+      this.watch(resource, { trim: withoutManagedFields, ...options }),
+    );
+  }
+
+  /** A runner that starts on its own, and that this one stops and waits for. */
+  child(): Runner {
+    const child = new Runner(this, this.signal);
+    this.#children.add(child);
+    child.signal.addEventListener('abort', () => void child.stop().then(() => this.#children.delete(child)));
+    return child;
   }
 
   /** As `watch`, for a single object, which is all that a right limited by name allows. */
@@ -104,7 +126,7 @@ export class Runner {
   /** Resolves when no reconciler is running any more. */
   async stop(): Promise<void> {
     this.#abort();
-    await Promise.all(this.#tasks);
+    await Promise.all([...this.#tasks, ...[...this.#children].map((child) => child.stop())]);
   }
 
   /** Records a Warning on an object. The same one is stored once, however often it is given and by whichever leader. */

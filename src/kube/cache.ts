@@ -93,6 +93,13 @@ export class WatchCache<T extends KubeObject> {
     this.#handlers.push(handler);
   }
 
+  /** Shows the answer to a write before the watch brings it. The object must be one that the cache selects. */
+  anticipate(written: T): void {
+    // A watch that has passed this version has shown it, and may have shown its deletion too.
+    if (this.#version === undefined || !isLater(written.metadata?.resourceVersion, this.#version)) return;
+    if (!this.#holdsLaterThan(written)) this.#announce(this.#store.put(this.#trim(written)));
+  }
+
   /** Keeps the cache up to date until the signal aborts, whatever the API server does. */
   async run(signal: AbortSignal): Promise<void> {
     if (this.#running) throw new Error(`the cache of ${this.#resource.plural} is already running`);
@@ -166,7 +173,7 @@ export class WatchCache<T extends KubeObject> {
       for await (const { type, object } of events) {
         if (signal.aborted) return;
         this.#version = object.metadata?.resourceVersion;
-        if (type === 'BOOKMARK') continue;
+        if (type === 'BOOKMARK' || this.#holdsLaterThan(object)) continue;
         this.#announce(
           type === 'DELETED' ? this.#store.remove(keyOf(object)) : this.#store.put(this.#trim(object)),
         );
@@ -176,6 +183,11 @@ export class WatchCache<T extends KubeObject> {
       this.#current = false;
       if (performance.now() >= soundAt) this.#failures = 0;
     }
+  }
+
+  #holdsLaterThan({ metadata = {} }: T): boolean {
+    const held = this.#store.get(metadata.name ?? '', metadata.namespace);
+    return isLater(held?.metadata?.resourceVersion, metadata.resourceVersion);
   }
 
   async #backOff(error: unknown, signal: AbortSignal): Promise<void> {
@@ -224,4 +236,9 @@ export class WatchCache<T extends KubeObject> {
       }
     };
   }
+}
+
+/** The versions of one resource are decimal numbers of any length, which only grow. */
+function isLater(version = '', than = ''): boolean {
+  return version.length === than.length ? version > than : version.length > than.length;
 }

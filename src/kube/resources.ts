@@ -5,14 +5,19 @@ import type {
   Deployment,
   DeviceClass,
   Event,
+  Job,
   KubeObject,
   Lease,
+  LimitRange,
   Namespace,
   Node,
   Pod,
+  PriorityClass,
   ResourceClaim,
   ResourceSlice,
+  RuntimeClass,
   Secret,
+  StatefulSet,
   SubjectAccessReview,
   WebhookConfiguration,
 } from './types.ts';
@@ -28,7 +33,7 @@ export interface Resource<T extends KubeObject> {
 }
 
 function v1<T extends KubeObject>(group: string, kind: string): Resource<T> {
-  return { group, version: 'v1', plural: `${kind.toLowerCase()}s`, kind };
+  return { group, version: 'v1', plural: `${kind.toLowerCase()}${kind.endsWith('s') ? 'es' : 's'}`, kind };
 }
 
 export const CONFIG_MAPS = v1<ConfigMap>('', 'ConfigMap');
@@ -40,10 +45,12 @@ export const SECRETS = v1<Secret>('', 'Secret');
 export const DAEMON_SETS = v1<DaemonSet>('apps', 'DaemonSet');
 export const DEPLOYMENTS = v1<Deployment>('apps', 'Deployment');
 export const LEASES = v1<Lease>('coordination.k8s.io', 'Lease');
-export const DEVICE_CLASSES = {
-  ...v1<DeviceClass>('resource.k8s.io', 'DeviceClass'),
-  plural: 'deviceclasses',
-};
+export const LIMIT_RANGES = v1<LimitRange>('', 'LimitRange');
+export const JOBS = v1<Job>('batch', 'Job');
+export const STATEFUL_SETS = v1<StatefulSet>('apps', 'StatefulSet');
+export const PRIORITY_CLASSES = v1<PriorityClass>('scheduling.k8s.io', 'PriorityClass');
+export const RUNTIME_CLASSES = v1<RuntimeClass>('node.k8s.io', 'RuntimeClass');
+export const DEVICE_CLASSES = v1<DeviceClass>('resource.k8s.io', 'DeviceClass');
 export const RESOURCE_CLAIMS = v1<ResourceClaim>('resource.k8s.io', 'ResourceClaim');
 export const RESOURCE_SLICES = v1<ResourceSlice>('resource.k8s.io', 'ResourceSlice');
 export const ACCESS_REVIEWS = v1<SubjectAccessReview>('authorization.k8s.io', 'SubjectAccessReview');

@@ -5,6 +5,11 @@ import type {
   V1CustomResourceDefinition,
   V1DaemonSet,
   V1Deployment,
+  V1Job,
+  V1LimitRange,
+  V1PriorityClass,
+  V1RuntimeClass,
+  V1StatefulSet,
   V1DeviceClass,
   V1Lease,
   V1ListMeta,
@@ -45,6 +50,11 @@ export type DaemonSet = Raw<V1DaemonSet>;
 export type Deployment = Raw<V1Deployment>;
 export type DeviceClass = Raw<V1DeviceClass>;
 export type Event = Raw<CoreV1Event>;
+export type Job = Raw<V1Job>;
+export type LimitRange = Raw<V1LimitRange>;
+export type PriorityClass = Raw<V1PriorityClass>;
+export type RuntimeClass = Raw<V1RuntimeClass>;
+export type StatefulSet = Raw<V1StatefulSet>;
 export type Lease = Raw<V1Lease>;
 export type Namespace = Raw<V1Namespace>;
 export type Pod = Raw<V1Pod>;

@@ -2,5 +2,6 @@ import { core } from './core.ts';
 import { devices } from './devices.ts';
 import { features } from './features.ts';
 import type { Module } from './module.ts';
+import { queues } from './queues.ts';
 
-export const MODULES: readonly Module[] = [core, devices, features];
+export const MODULES: readonly Module[] = [core, devices, features, queues];

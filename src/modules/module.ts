@@ -3,6 +3,8 @@ import type { KindDefinition, KindName } from '../api/crd.ts';
 import type { PolicyRule } from '../kube/types.ts';
 
 export type ModuleName = keyof Settings;
+/** The modules that agents have a part in. */
+export type NodeModuleName = Exclude<ModuleName, 'queues'>;
 
 /** What a module needs of a cluster. The install is generated from these, and the coordinator acts on them. */
 export interface Module {

@@ -50,6 +50,16 @@ export const settings = z.object({
         .prefault({}),
     })
     .prefault({}),
+  queues: z
+    .strictObject({
+      enabled: enabled.describe("Do Kueue's work."),
+      serveV1beta1: z.boolean().default(true).describe("Serve the deprecated version of Kueue's kinds too."),
+      config: z
+        .union([z.string(), configFile])
+        .default({})
+        .describe("Kueue's configuration, as a map or as the text of its file."),
+    })
+    .prefault({}),
 });
 
 export type Settings = z.infer<typeof settings>;

@@ -2,14 +2,18 @@ import { ALL_NODES, AUDIENCE_LABEL, OWNER_LABEL, POLICY_INDEX } from '../../api/
 import type { PolicyIndex } from '../../api/berth/node-policy.ts';
 import { digestOf, specDigest } from '../../api/digest.ts';
 import type { NodePolicy } from '../../api/kinds.ts';
-import type { ModuleName } from '../../modules/module.ts';
+import type { NodeModuleName } from '../../modules/module.ts';
 import type { WantedPolicies } from './wanted.ts';
 
-export const MODULES_IN_INDEX: readonly ModuleName[] = ['devices', 'features'];
+export const MODULES_IN_INDEX: readonly NodeModuleName[] = ['devices', 'features'];
 /** After this many failures in a row, the index no longer waits for a policy. */
 export const PATIENCE_FAILURES = 4;
 
 type Lookup = (name: string) => NodePolicy | undefined;
+
+export function isInIndex(module: string): module is NodeModuleName {
+  return MODULES_IN_INDEX.some((name) => name === module);
+}
 
 export function isStoredAs(wanted: NodePolicy, stored: NodePolicy | undefined): boolean {
   return (
@@ -74,8 +78,8 @@ export function canDelete(
   return parts.get(module) !== undefined || index?.[module] === undefined;
 }
 
-function moduleOf(policy: NodePolicy): ModuleName {
-  return labelOf(policy, OWNER_LABEL) as ModuleName;
+function moduleOf(policy: NodePolicy): NodeModuleName {
+  return labelOf(policy, OWNER_LABEL) as NodeModuleName;
 }
 
 function labelOf({ metadata }: NodePolicy, key: string): string | undefined {

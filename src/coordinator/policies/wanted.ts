@@ -4,7 +4,7 @@ import { audienceOf, digestOf } from '../../api/digest.ts';
 import type { NodePolicy } from '../../api/kinds.ts';
 import { qualifiedName } from '../../kube/objects.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import type { ModuleName } from '../../modules/module.ts';
+import type { NodeModuleName } from '../../modules/module.ts';
 
 export interface Compiled {
   spec: PolicySpec;
@@ -13,7 +13,7 @@ export interface Compiled {
 }
 
 export interface Wanted {
-  module: ModuleName;
+  module: NodeModuleName;
   source: KubeObject;
   policy: NodePolicy;
   /** Attempts in a row to store this version that have failed. */
@@ -26,12 +26,12 @@ const READABLE_NAME_LENGTH = 200;
 export class WantedPolicies {
   readonly byName = new Map<string, Wanted>();
   /** Each module's part of the index, undefined if it is inactive. While one is missing, what is stored for it stands. */
-  readonly parts = new Map<ModuleName, PolicyIndex[ModuleName]>();
+  readonly parts = new Map<NodeModuleName, PolicyIndex[NodeModuleName]>();
   /** Hears the name of a policy that has changed, or no name when a module has declared its part. */
   onChange: (name?: string) => void = () => {};
 
   /** Undefined drops the policy that was compiled from this object. */
-  set(module: ModuleName, source: KubeObject, compiled: Compiled | undefined): void {
+  set(module: NodeModuleName, source: KubeObject, compiled: Compiled | undefined): void {
     const name = policyName(source);
     if (compiled) {
       const audience = compiled.node === undefined ? ALL_NODES : audienceOf(compiled.node);
@@ -45,13 +45,13 @@ export class WantedPolicies {
   }
 
   /** Also says that `set` has been called for each of the module's objects. */
-  declare<Name extends ModuleName>(module: Name, part: PolicyIndex[Name]): void {
+  declare<Name extends NodeModuleName>(module: Name, part: PolicyIndex[Name]): void {
     this.parts.set(module, part);
     this.onChange();
   }
 
   /** Forgets all that a module has said, until it declares its part again. */
-  suspend(module: ModuleName): void {
+  suspend(module: NodeModuleName): void {
     this.parts.delete(module);
     for (const [name, wanted] of this.byName) if (wanted.module === module) this.byName.delete(name);
   }

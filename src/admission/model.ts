@@ -1,0 +1,109 @@
+// What goes into the admission core, and what comes out. Times are milliseconds since 1970.
+import type { PodTemplate, Toleration } from '../api/kueue/fields.ts';
+import type { ResourceFlavor } from '../api/kueue/kinds.ts';
+import type { TopologyRequest } from '../api/kueue/workload.ts';
+import type { Amounts } from './amounts.ts';
+
+type Affinity = NonNullable<NonNullable<PodTemplate['spec']>['affinity']>;
+export type RequiredAffinity = NonNullable<
+  Affinity['nodeAffinity']
+>['requiredDuringSchedulingIgnoredDuringExecution'];
+
+export interface PodSetDemand {
+  name: string;
+  /** Less the pods that are reclaimable. */
+  count: number;
+  minCount?: number;
+  /** What each pod is charged, other than `pods`. */
+  quota: Amounts;
+  /** What each pod takes of its node. */
+  requests: Amounts;
+  nodeSelector?: Readonly<Record<string, string>>;
+  affinity?: RequiredAffinity;
+  tolerations?: readonly Toleration[];
+  topologyRequest?: TopologyRequest;
+}
+
+/** A workload that waits for quota, or holds some. */
+export interface Demand {
+  uid: string;
+  namespace: string;
+  /** As `namespace/name`. */
+  localQueue: string;
+  priority: number;
+  /** Its place in line among those of its priority. */
+  queuedAt: number;
+  podSets: readonly PodSetDemand[];
+}
+
+/** How many pods go into each domain, which is named by its values at these levels. In order of rank. */
+export interface Placement {
+  levels: readonly string[];
+  domains: readonly { values: readonly string[]; count: number }[];
+}
+
+export interface PodSetReservation {
+  name: string;
+  count: number;
+  /** By resource. */
+  flavors: ReadonlyMap<string, string>;
+  /** Of all its pods together. */
+  usage: Amounts;
+  placement?: Placement;
+}
+
+export interface Reservation {
+  clusterQueue: string;
+  reservedAt: number;
+  podSets: readonly PodSetReservation[];
+}
+
+/** A reservation, and how far its workload has come with it. */
+export interface Holding {
+  reservation: Reservation;
+  /** Its admission checks have passed. */
+  admitted: boolean;
+  podsReady: boolean;
+  /** It is evicted, finished or deleted, and gives its quota back once its pods are gone. */
+  leaving: boolean;
+}
+
+export type PreemptionReason =
+  'InClusterQueue' | 'InCohortReclamation' | 'InCohortFairSharing' | 'InCohortReclaimWhileBorrowing';
+
+/** The core has already acted on each: the quota is charged, and the victims count as leaving. */
+export type Decision<Reason> =
+  | { kind: 'reserve'; uid: string; reservation: Reservation }
+  | { kind: 'preempt'; uid: string; preemptor: string; reason: PreemptionReason }
+  /** Given when a workload first has to wait, and again only when the reason is another. */
+  | { kind: 'wait'; uid: string; reason: Reason };
+
+/** Pods of one set, on the flavor that they were given. */
+export interface PodsToPlace {
+  podSet: PodSetDemand;
+  count: number;
+  flavor: ResourceFlavor;
+}
+
+export interface Unplaced {
+  podSet: string;
+  /** Names nothing that changes as other pods come and go. */
+  why: string;
+}
+
+/** What the core asks about nodes, for flavors that have a topology. */
+export interface Placer {
+  hasTopology(name: string): boolean;
+  /**
+   * Why the pod set cannot have the flavor, however empty its nodes are. `implied` says that every flavor of the
+   * ClusterQueue has a topology.
+   */
+  objection(podSet: PodSetDemand, flavor: ResourceFlavor, implied: boolean): string | undefined;
+  /** Places all the sets or none, as if those workloads held nothing. It changes nothing. */
+  place(
+    sets: readonly PodsToPlace[],
+    without: ReadonlySet<string>,
+  ): { placed: ReadonlyMap<string, Placement> } | Unplaced;
+  /** Replaces what this workload takes of the nodes. With no sets, it takes nothing. */
+  occupy(uid: string, sets: readonly (PodsToPlace & { placement: Placement })[]): void;
+}

@@ -1,0 +1,90 @@
+import type { Change, WatchCache } from './cache.ts';
+import type { DeleteOptions, KubeClient, Patch } from './client.ts';
+import { unlessNotFound } from './errors.ts';
+import { nameOf, parseQualifiedName, unchangedSince } from './objects.ts';
+import type { Target } from './paths.ts';
+import type { Resource } from './resources.ts';
+import type { KubeObject } from './types.ts';
+
+/**
+ * A cache with the writes to its objects. It shows the answer to each write at once, so the next step neither
+ * waits for the watch nor starts from an outdated copy.
+ */
+export class Collection<T extends KubeObject> {
+  readonly resource: Resource<T>;
+  readonly #client: KubeClient;
+  readonly #cache: WatchCache<T>;
+
+  constructor(client: KubeClient, resource: Resource<T>, cache: WatchCache<T>) {
+    this.resource = resource;
+    this.#client = client;
+    this.#cache = cache;
+  }
+
+  /** By `namespace/name`, or the name alone for a cluster-scoped kind. */
+  get(key: string): T | undefined {
+    const { name, namespace } = parseQualifiedName(key);
+    return this.#cache.get(name, namespace);
+  }
+
+  list(): T[] {
+    return this.#cache.list();
+  }
+
+  byIndex(index: string, value: string): T[] {
+    return this.#cache.byIndex(index, value);
+  }
+
+  onChange(handler: (change: Change<T>) => unknown): void {
+    this.#cache.onChange(handler);
+  }
+
+  async create(object: T): Promise<T> {
+    return this.#show(await this.#client.create(this.resource, object));
+  }
+
+  /** The object must be whole, so the cache may have trimmed nothing but its managed fields. */
+  async replace(object: T): Promise<T> {
+    return this.#show(await this.#client.replace(this.resource, object));
+  }
+
+  /** For custom kinds, whose spec the API server takes from the stored object. Fails if that has changed. */
+  async replaceStatus(object: T, status: T extends { status?: infer Status } ? Status : never): Promise<T> {
+    const body = { metadata: { ...targetOf(object), ...unchangedSince(object) }, status } as KubeObject as T;
+    return this.#show(await this.#client.replace(this.resource, body, { subresource: 'status' }));
+  }
+
+  async patch(object: T, patch: Patch, subresource?: string): Promise<T> {
+    return this.#show(await this.#client.patch(this.resource, { ...targetOf(object), subresource }, patch));
+  }
+
+  /** Fails if the object has changed. */
+  async setFinalizer(object: T, finalizer: string, wanted: boolean): Promise<void> {
+    const before = object.metadata?.finalizers ?? [];
+    if (before.includes(finalizer) === wanted) return;
+    const finalizers = wanted ? [...before, finalizer] : before.filter((name) => name !== finalizer);
+    const body = { metadata: { ...unchangedSince(object), finalizers } };
+    await this.patch(object, { type: 'merge', body }).catch(unlessNotFound);
+  }
+
+  /** Never deletes another object of the same name. */
+  async delete(object: T, options: DeleteOptions = {}): Promise<void> {
+    const preconditions = { uid: object.metadata?.uid };
+    await this.#client
+      .delete(this.resource, targetOf(object), { preconditions, ...options })
+      .catch(unlessNotFound);
+  }
+
+  #show(written: T): T {
+    this.#cache.anticipate(written);
+    return written;
+  }
+}
+
+function targetOf(object: KubeObject): Target {
+  return { name: nameOf(object), namespace: object.metadata?.namespace };
+}
+
+export function withoutManagedFields<T extends KubeObject>(object: T): T {
+  return { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+}

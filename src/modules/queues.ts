@@ -1,0 +1,41 @@
+import {
+  ADMISSION_CHECKS,
+  CLUSTER_QUEUES,
+  COHORTS,
+  LOCAL_QUEUES,
+  RESOURCE_FLAVORS,
+  TOPOLOGIES,
+  WORKLOAD_PRIORITY_CLASSES,
+  WORKLOADS,
+} from '../api/kueue/kinds.ts';
+import { FINALIZER, KUEUE_GROUP } from '../api/kueue/names.ts';
+import { LIMIT_RANGES, NAMESPACES, PODS, PRIORITY_CLASSES, RUNTIME_CLASSES } from '../kube/resources.ts';
+import { allow, type Module, READ } from './module.ts';
+import { QUEUE_KINDS } from './queue-kinds.ts';
+
+const FOLLOW = ['list', 'watch'];
+const FINALIZED = [WORKLOADS, CLUSTER_QUEUES, RESOURCE_FLAVORS, ADMISSION_CHECKS, TOPOLOGIES];
+const WITH_STATUS = [WORKLOADS, CLUSTER_QUEUES, LOCAL_QUEUES, COHORTS, ADMISSION_CHECKS];
+
+export const queues: Module = {
+  name: 'queues',
+  kinds: QUEUE_KINDS,
+  rights: {
+    coordinator: [
+      ...[LOCAL_QUEUES, COHORTS, WORKLOAD_PRIORITY_CLASSES].map((kind) => allow(READ, kind)),
+      ...FINALIZED.map((kind) => allow([...READ, 'patch'], kind)),
+      ...WITH_STATUS.map((kind) => allow(['update'], kind, { subresource: 'status' })),
+      allow(['create', 'update', 'delete'], WORKLOADS),
+      ...[NAMESPACES, PODS, PRIORITY_CLASSES, LIMIT_RANGES, RUNTIME_CLASSES].map((kind) =>
+        allow(FOLLOW, kind),
+      ),
+    ],
+    agent: [],
+  },
+  finalizers: new Map(FINALIZED.map((kind) => [kind, [FINALIZER.inUse]])),
+  replaces: {
+    name: 'Kueue',
+    programs: /^kueue$/,
+    needs: { verb: 'update', group: KUEUE_GROUP, resource: 'workloads' },
+  },
+};
