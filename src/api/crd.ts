@@ -13,19 +13,31 @@ export interface Column {
   type: 'string' | 'integer' | 'boolean' | 'date';
   jsonPath: string;
   priority?: number;
+  description?: string;
 }
 
-/** All that a CRD is made from. A schema holds an object's fields other than its type and metadata. */
-export interface KindDefinition {
+/** One version of a kind. A schema holds an object's fields other than its type and metadata. */
+export interface VersionDefinition {
+  schema: z.ZodObject;
+  columns?: readonly Column[];
+  /** Paths such as `.spec.queueName`, by which objects can be listed. */
+  selectableFields?: readonly string[];
+  /** The warning that its users get. */
+  deprecation?: string;
+}
+
+/** All that a CRD is made from. The fields of a version describe the one that is stored. */
+export interface KindDefinition extends VersionDefinition {
   name: KindName;
   scope: 'Cluster' | 'Namespaced';
-  schema: z.ZodObject;
-  /** Served beside the stored version, with no conversion but that of `apiVersion`. */
-  olderVersions?: Readonly<Record<string, z.ZodObject>>;
+  /** Served beside the stored version, and with its columns unless they have their own. */
+  olderVersions?: Readonly<Record<string, VersionDefinition>>;
+  /** Its versions differ in more than `apiVersion`, so the API server has the coordinator convert them. */
+  converted?: boolean;
   /** Its status is written with the rest of the object, and is no subresource. */
   plainStatus?: boolean;
   shortNames?: readonly string[];
-  columns?: readonly Column[];
+  categories?: readonly string[];
   annotations?: Readonly<Record<string, string>>;
 }
 
@@ -33,21 +45,27 @@ export function crdName({ plural, group }: KindName): string {
   return `${plural}.${group}`;
 }
 
-export function crdSpec(definition: KindDefinition): object {
-  const { name, scope, schema, olderVersions, plainStatus, shortNames, columns } = definition;
-  const { group, version, plural, kind } = name;
+/** An older version that is not served stays listed, since objects may be stored in it. */
+export function crdSpec(definition: KindDefinition, servesOlder = true): object {
+  const { name, scope, olderVersions, plainStatus, shortNames, categories } = definition;
+  const { group, version: stored, plural, kind } = name;
+  const versions: Record<string, VersionDefinition> = { ...olderVersions, [stored]: definition };
   return {
     group,
     scope,
-    names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames },
-    versions: Object.entries({ ...olderVersions, [version]: schema }).map(([served, fields]) => ({
-      name: served,
-      served: true,
-      storage: served === version,
-      subresources: 'status' in fields.shape && !plainStatus ? { status: {} } : undefined,
-      additionalPrinterColumns: columns,
-      schema: { openAPIV3Schema: openApi(fields) },
-    })),
+    names: { kind, listKind: `${kind}List`, plural, singular: kind.toLowerCase(), shortNames, categories },
+    versions: Object.entries(versions).map(
+      ([version, { schema, columns, selectableFields, deprecation }]) => ({
+        name: version,
+        served: version === stored || servesOlder,
+        storage: version === stored,
+        ...(deprecation && { deprecated: true, deprecationWarning: deprecation }),
+        subresources: 'status' in schema.shape && !plainStatus ? { status: {} } : undefined,
+        additionalPrinterColumns: columns ?? definition.columns,
+        selectableFields: selectableFields?.map((jsonPath) => ({ jsonPath })),
+        schema: { openAPIV3Schema: openApi(schema) },
+      }),
+    ),
   };
 }
 

@@ -34,7 +34,7 @@ export const features: Module = {
       name: NODE_RESOURCE_TOPOLOGIES,
       scope: 'Cluster',
       schema: nodeResourceTopology,
-      olderVersions: { v1alpha1: nodeResourceTopologyV1alpha1 },
+      olderVersions: { v1alpha1: { schema: nodeResourceTopologyV1alpha1 } },
       shortNames: ['node-res-topo'],
       annotations: { [API_APPROVAL]: 'https://github.com/kubernetes/enhancements/pull/1870' },
     },

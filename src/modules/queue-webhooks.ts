@@ -1,0 +1,7 @@
+import type { QueueHook } from './queue-hook.ts';
+
+/**
+ * Every call costs the API server more than the write itself, and fails while no coordinator runs. So a trigger
+ * should be false whenever the reviewer would surely have nothing to change or to say.
+ */
+export const QUEUE_HOOKS: readonly QueueHook[] = [];
