@@ -14,6 +14,7 @@ import type {
   Pod,
   PriorityClass,
   ResourceClaim,
+  ResourceClaimTemplate,
   ResourceSlice,
   RuntimeClass,
   Secret,
@@ -52,6 +53,7 @@ export const PRIORITY_CLASSES = v1<PriorityClass>('scheduling.k8s.io', 'Priority
 export const RUNTIME_CLASSES = v1<RuntimeClass>('node.k8s.io', 'RuntimeClass');
 export const DEVICE_CLASSES = v1<DeviceClass>('resource.k8s.io', 'DeviceClass');
 export const RESOURCE_CLAIMS = v1<ResourceClaim>('resource.k8s.io', 'ResourceClaim');
+export const RESOURCE_CLAIM_TEMPLATES = v1<ResourceClaimTemplate>('resource.k8s.io', 'ResourceClaimTemplate');
 export const RESOURCE_SLICES = v1<ResourceSlice>('resource.k8s.io', 'ResourceSlice');
 export const ACCESS_REVIEWS = v1<SubjectAccessReview>('authorization.k8s.io', 'SubjectAccessReview');
 export const CRDS = v1<CustomResourceDefinition>('apiextensions.k8s.io', 'CustomResourceDefinition');

@@ -19,6 +19,7 @@ import type {
   V1ObjectMeta,
   V1Pod,
   V1PolicyRule,
+  V1ResourceClaimTemplate,
   V1ResourceSlice,
   V1Secret,
   V1SubjectAccessReview,
@@ -60,6 +61,7 @@ export type Namespace = Raw<V1Namespace>;
 export type Pod = Raw<V1Pod>;
 export type PolicyRule = Raw<V1PolicyRule>;
 export type ResourceClaim = Raw<ResourceV1ResourceClaim>;
+export type ResourceClaimTemplate = Raw<V1ResourceClaimTemplate>;
 export type ResourceSlice = Raw<V1ResourceSlice>;
 export type SubjectAccessReview = Raw<V1SubjectAccessReview>;
 export type Secret = Raw<V1Secret>;

@@ -9,7 +9,16 @@ import {
   WORKLOADS,
 } from '../api/kueue/kinds.ts';
 import { FINALIZER, KUEUE_GROUP } from '../api/kueue/names.ts';
-import { LIMIT_RANGES, NAMESPACES, PODS, PRIORITY_CLASSES, RUNTIME_CLASSES } from '../kube/resources.ts';
+import {
+  DEVICE_CLASSES,
+  LIMIT_RANGES,
+  NAMESPACES,
+  PODS,
+  PRIORITY_CLASSES,
+  RESOURCE_CLAIM_TEMPLATES,
+  RESOURCE_SLICES,
+  RUNTIME_CLASSES,
+} from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
 
@@ -26,6 +35,7 @@ export const queues: Module = {
       ...FINALIZED.map((kind) => allow([...READ, 'patch'], kind)),
       ...WITH_STATUS.map((kind) => allow(['update'], kind, { subresource: 'status' })),
       allow(['create', 'update', 'delete'], WORKLOADS),
+      ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES].map((kind) => allow(FOLLOW, kind)),
       ...[NAMESPACES, PODS, PRIORITY_CLASSES, LIMIT_RANGES, RUNTIME_CLASSES].map((kind) =>
         allow(FOLLOW, kind),
       ),
