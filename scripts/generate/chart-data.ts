@@ -3,8 +3,9 @@ import { settings } from '../../src/api/berth/settings.ts';
 import { crdName } from '../../src/api/crd.ts';
 import { CRDS } from '../../src/kube/resources.ts';
 import type { PolicyRule } from '../../src/kube/types.ts';
-import { kindsOf, webhookName } from '../../src/modules/manifests.ts';
+import { kindsOf } from '../../src/modules/manifests.ts';
 import { allow, type Module, READ } from '../../src/modules/module.ts';
+import { pathOf, resourceOf, type WebhookDefinition } from '../../src/modules/webhook.ts';
 
 const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
 
@@ -39,12 +40,25 @@ export function chartData(modules: readonly Module[]): object {
         resources,
         operations: ['CREATE', 'UPDATE', 'DELETE'],
       })),
-    validatedKinds: modules.flatMap(({ validatedKinds = [] }) => validatedKinds.map(crdName)),
-    podConditions: Object.fromEntries(
-      modules.flatMap((module) =>
-        (module.podMutations ?? []).map((mutation) => [webhookName(module, mutation), mutation.condition]),
+    webhooks: webhookLimits(modules),
+  };
+}
+
+/** How far each webhook may reach, by its path. CEL wants the values of a map to be of one type. */
+function webhookLimits(modules: readonly Module[]): object {
+  const byPath = (limit: (webhook: WebhookDefinition) => unknown): object =>
+    Object.fromEntries(
+      modules.flatMap((module) => (module.webhooks ?? []).map((each) => [pathOf(module, each), limit(each)])),
+    );
+  return {
+    writes: byPath(({ rules }) =>
+      rules.flatMap((rule) =>
+        rule.operations.map((each) => `${each} ${rule.kind.group}/${resourceOf(rule)}`),
       ),
     ),
+    conditions: byPath(({ condition }) => condition.expression),
+    labels: byPath(({ objects }) => (objects ? `${objects.key} ${objects.operator}` : '')),
+    everywhere: byPath(({ namespaces }) => namespaces === 'all'),
   };
 }
 

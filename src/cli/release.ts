@@ -6,9 +6,10 @@ import { unlessNotFound } from '../kube/errors.ts';
 import { nameOf, unchangedSince } from '../kube/objects.ts';
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../kube/resources.ts';
 import type { WebhookConfiguration } from '../kube/types.ts';
-import { kindsOf, webhookName } from '../modules/manifests.ts';
+import { kindsOf } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
 import { contestedKinds, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
+import { webhookName, type WebhookRule } from '../modules/webhook.ts';
 import {
   type ClusterFlags,
   moduleNamed,
@@ -62,12 +63,10 @@ async function release(
   }
 
   const whole = kinds.length === kindsOf(module).length;
-  const unwanted = [
-    ...(whole ? [webhookName(module)] : []),
-    ...(module.podMutations ?? [])
-      .filter(({ kind }) => kinds.some(({ name }) => name === kind))
-      .map((mutation) => webhookName(module, mutation)),
-  ];
+  const isReleased = ({ needs }: WebhookRule): boolean => whole || kinds.some(({ name }) => name === needs);
+  const unwanted = (module.webhooks ?? [])
+    .filter(({ rules }) => rules.every(isReleased))
+    .map((webhook) => webhookName(module, webhook));
   for (const resource of [VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS]) {
     await retryOnConflict(async () => {
       const stored = await readWebhooks(client, resource);

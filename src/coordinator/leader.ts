@@ -30,9 +30,7 @@ export async function lead({ connect, namespace, log, metrics }: LeaderDeps, ter
   const moduleRunner = new Runner({ client, log, metrics }, term.signal);
   const webhookRunner = new Runner({ client, log, metrics }, term.signal);
   const modules = new Modules(moduleRunner, namespace, () => reviewWebhooks());
-  const reviewWebhooks = registerWebhooks(webhookRunner, namespace, (module, kind) =>
-    modules.isActive(module, kind),
-  );
+  const reviewWebhooks = registerWebhooks(webhookRunner, namespace, modules);
   moduleRunner.start();
   webhookRunner.start();
 

@@ -22,6 +22,8 @@ import { WantedPolicies } from './policies/wanted.ts';
 import { startQueues } from './queues/index.ts';
 import { Rivals } from './rivals.ts';
 import { type Enqueue, Runner } from './runner.ts';
+import { followReach, type Reach } from './webhooks/reach.ts';
+import type { Demands } from './webhooks/wanted.ts';
 
 const STARTERS: Readonly<Record<ModuleName, StartModule>> = {
   devices: startDevices,
@@ -41,13 +43,14 @@ interface Obstacle {
 }
 
 /** Decides which modules are active, and runs their reconcilers for as long as they are. */
-export class Modules {
+export class Modules implements Demands {
   readonly #runner: Runner;
   readonly #namespace: string;
   readonly #onChange: () => void;
   readonly #settings: WatchCache<ConfigMap>;
   readonly #crds = new Map<Module, ModuleCrds>();
   readonly #states = new Map<Module, { state: State; digest: string; runner?: Runner }>();
+  #reach: Reach | undefined;
   readonly #policies = new WantedPolicies();
   readonly #rivals: Rivals;
   readonly #enqueue: Enqueue;
@@ -73,6 +76,10 @@ export class Modules {
     const state = this.#states.get(module)?.state;
     if (!state || state.is === 'starting') return undefined;
     return state.is === 'active' && (!kind || state.kinds.includes(kind));
+  }
+
+  get reach(): Reach | undefined {
+    return this.#reach;
   }
 
   async stop(): Promise<void> {
@@ -126,6 +133,7 @@ export class Modules {
     if (digest === before?.digest) return;
     await before?.runner?.stop();
     if (isInIndex(name)) this.#policies.suspend(name);
+    if (name === 'queues') this.#reach = undefined;
 
     let runner: Runner | undefined;
     let fault: string | undefined;
@@ -144,6 +152,12 @@ export class Modules {
           trial,
           policies,
           ...caches,
+        });
+      }
+      if (name === 'queues' && !trial) {
+        followReach(runner.child(), install, (reach) => {
+          this.#reach = reach;
+          this.#onChange();
         });
       }
       runner.start();

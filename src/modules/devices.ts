@@ -4,7 +4,8 @@ import { acceleratorFunction, fpgaRegion } from '../api/intel/fpga.ts';
 import { intelPlugin } from '../api/intel/plugins.ts';
 import { ACCELERATOR_FUNCTIONS, DEVICE_POLICIES, FPGA_REGIONS, INTEL_PLUGINS } from '../api/kinds.ts';
 import { CONFIG_MAPS, DEVICE_CLASSES, PODS, RESOURCE_CLAIMS, RESOURCE_SLICES } from '../kube/resources.ts';
-import { AGE, allow, asksForResourceOf, type Module, READ } from './module.ts';
+import { AGE, allow, type Module, READ } from './module.ts';
+import { validatingSpecs, type WebhookDefinition } from './webhook.ts';
 
 const READY = '.status.conditions[?(@.type=="Ready")]';
 const REASON: Column = { name: 'Reason', type: 'string', jsonPath: `${READY}.reason` };
@@ -25,6 +26,23 @@ const intelPlugins = [...INTEL_PLUGINS].map(([family, name]): KindDefinition => 
 }));
 
 const FPGA_MAPPING = { scope: 'Namespaced', plainStatus: true } as const;
+
+/** For new pods that ask for a resource of one of Intel's families. An extended resource is always among the limits. */
+function completingPods(family: string, needs: KindName): WebhookDefinition {
+  const asks = `container.?resources.?limits.orValue({}).exists(name, name.startsWith('${family}.intel.com/'))`;
+  const expression = ['containers', 'initContainers']
+    .map((list) => `object.spec.?${list}.orValue([]).exists(container, ${asks})`)
+    .join(' || ');
+  return {
+    stage: 'mutate',
+    part: family,
+    rules: [{ kind: PODS, operations: ['CREATE'], needs }],
+    condition: { name: 'concerns-berth', expression },
+    namespaces: 'tenants',
+    failurePolicy: 'Ignore',
+    reinvoked: true,
+  };
+}
 
 export const devices: Module = {
   name: 'devices',
@@ -69,22 +87,10 @@ export const devices: Module = {
   },
   // An object may name any of them as its provisioningConfig.
   ownNamespaceRights: [allow(READ, CONFIG_MAPS)],
-  validatedKinds: [DEVICE_POLICIES],
-  podMutations: [
-    {
-      name: 'sgx',
-      kind: INTEL_PLUGINS.get('Sgx') as KindName,
-      condition: asksForResourceOf('sgx.intel.com'),
-      failurePolicy: 'Ignore',
-      reinvocationPolicy: 'IfNeeded',
-    },
-    {
-      name: 'fpga',
-      kind: ACCELERATOR_FUNCTIONS,
-      condition: asksForResourceOf('fpga.intel.com'),
-      failurePolicy: 'Ignore',
-      reinvocationPolicy: 'IfNeeded',
-    },
+  webhooks: [
+    validatingSpecs([DEVICE_POLICIES]),
+    completingPods('sgx', INTEL_PLUGINS.get('Sgx') as KindName),
+    completingPods('fpga', ACCELERATOR_FUNCTIONS),
   ],
   replaces: {
     name: "Intel's device plugins operator",

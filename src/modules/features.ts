@@ -12,6 +12,7 @@ import { nodeFeatureGroup, nodeFeatureRule } from '../api/nfd/rules.ts';
 import { nodeResourceTopology, nodeResourceTopologyV1alpha1 } from '../api/nfd/topology.ts';
 import { NAMESPACES, NODES } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
+import { validatingSpecs } from './webhook.ts';
 
 // The API server demands this of a CRD under k8s.io or kubernetes.io.
 const API_APPROVAL = 'api-approved.kubernetes.io';
@@ -59,7 +60,7 @@ export const features: Module = {
   },
   // NFD and its operator would act on a tenant's NodeFeature or NodeFeatureDiscovery.
   usersWrite: [NODE_FEATURE_GROUPS],
-  validatedKinds: [NODE_FEATURE_RULES, NODE_FEATURE_GROUPS, ...NODE_FEATURE_DISCOVERIES],
+  webhooks: [validatingSpecs([NODE_FEATURE_RULES, NODE_FEATURE_GROUPS, ...NODE_FEATURE_DISCOVERIES])],
   finalizers: new Map(NODE_FEATURE_DISCOVERIES.map((kind) => [kind, OPERATOR_FINALIZERS])),
   replaces: {
     name: 'Node Feature Discovery',

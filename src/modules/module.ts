@@ -1,6 +1,7 @@
 import type { Settings } from '../api/berth/settings.ts';
 import type { KindDefinition, KindName } from '../api/crd.ts';
 import type { PolicyRule } from '../kube/types.ts';
+import type { WebhookDefinition } from './webhook.ts';
 
 export type ModuleName = keyof Settings;
 /** The modules that agents have a part in. */
@@ -19,9 +20,7 @@ export interface Module {
   ownNamespaceRights?: readonly PolicyRule[];
   /** What the roles edit and admin may write. They keep that right while another tool acts on the kind. */
   usersWrite?: readonly KindName[];
-  /** Each kind is validated when it is created and when its spec changes. */
-  validatedKinds?: readonly KindName[];
-  podMutations?: readonly PodMutation[];
+  webhooks?: readonly WebhookDefinition[];
   /** The finalizers that only it would remove, so that releasing it has to. */
   finalizers?: ReadonlyMap<KindName, readonly string[]>;
   /** The tool that it replaces, which must not run at the same time. */
@@ -42,26 +41,6 @@ export interface Module {
 /** Whether the module can be active while this kind of its own is left to the tool that it replaces. */
 export function canDoWithout({ replaces }: Module, { group }: KindName): boolean {
   return replaces?.groups?.includes(group) ?? false;
-}
-
-/** A webhook that changes pods as they are created, except in kube-system and Berth's own namespace. */
-export interface PodMutation {
-  /** Its key in the coordinator's `MUTATORS`. */
-  name: string;
-  /** It is registered while the module acts on this kind. */
-  kind: KindName;
-  /** CEL that the API server evaluates, so that no other pod reaches the coordinator. */
-  condition: string;
-  failurePolicy: 'Ignore' | 'Fail';
-  reinvocationPolicy: 'Never' | 'IfNeeded';
-}
-
-/** A condition for pods that ask for an extended resource of the domain. Such a resource is always among the limits. */
-export function asksForResourceOf(domain: string): string {
-  const asks = `container.?resources.?limits.orValue({}).exists(name, name.startsWith('${domain}/'))`;
-  return ['containers', 'initContainers']
-    .map((list) => `object.spec.?${list}.orValue([]).exists(container, ${asks})`)
-    .join(' || ');
 }
 
 export const AGE = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' } as const;

@@ -1,5 +1,6 @@
 import type { KindName } from '../api/crd.ts';
-import { KUEUE_GROUP } from '../api/kueue/names.ts';
+import { KUEUE_GROUP, LABEL } from '../api/kueue/names.ts';
+import { OWN_NAMESPACE, type WebhookDefinition } from './webhook.ts';
 
 /**
  * For each operation that is reviewed, the CEL that must hold for the coordinator to be asked. It sees `object`,
@@ -64,3 +65,57 @@ export const ADDS_OWNER =
 
 /** What matters in an update of a job. Finalizers and others' labels then change with every coordinator down. */
 export const JOB_CHANGES = anyOf(changes('spec'), changesKeys(), ADDS_OWNER);
+
+type Part = Pick<WebhookDefinition, 'part' | 'objects' | 'namespaces'> & { selects: Selection };
+
+const having = (key: string): WebhookDefinition['objects'] => ({ key, operator: 'Exists' });
+
+// The terms of a selector must all hold, so each way of being selected takes a webhook of its own.
+const PARTS: readonly Part[] = [
+  { selects: 'all', namespaces: 'all' },
+  { selects: 'queued', part: 'labelled', objects: having(LABEL.queueName), namespaces: 'managed' },
+  {
+    selects: 'queued',
+    part: 'unlabelled',
+    objects: { key: LABEL.queueName, operator: 'DoesNotExist' },
+    namespaces: 'queuedByDefault',
+  },
+  { selects: 'managed', part: 'managed', objects: having(LABEL.managed), namespaces: 'managed' },
+  { selects: 'started', part: 'started', objects: having(LABEL.podSet), namespaces: 'managed' },
+];
+
+const BY_OTHERS = `request.userInfo.username != 'system:serviceaccount:${OWN_NAMESPACE}:berth-coordinator'`;
+
+/** All kinds that are selected alike share one webhook in each stage. */
+export function webhooksFor(hooks: readonly QueueHook[]): WebhookDefinition[] {
+  return (['mutate', 'validate'] as const).flatMap((stage) =>
+    PARTS.flatMap(({ selects, ...part }): WebhookDefinition[] => {
+      const members = hooks.flatMap((hook) => {
+        const triggers = stage === 'mutate' ? hook.defaulting : hook.validating;
+        return triggers && hook.selects === selects ? [{ ...hook, triggers }] : [];
+      });
+      if (members.length === 0) return [];
+      const rules = members.map(({ kind, subresource, frameworks, triggers }) => ({
+        kind,
+        subresource,
+        frameworks,
+        operations: Object.keys(triggers),
+      }));
+      const expression = `${BY_OTHERS} && (${anyOf(...members.map(conditionOf))})`;
+      return [
+        { ...part, stage, rules, condition: { name: 'concerns-queues', expression }, failurePolicy: 'Fail' },
+      ];
+    }),
+  );
+}
+
+function conditionOf({ kind, subresource = '', triggers }: QueueHook & { triggers: Triggers }): string {
+  const cases = Object.entries(triggers).map(
+    ([operation, trigger]) => `request.operation == '${operation}' && (${trigger})`,
+  );
+  return [
+    `request.resource.resource == '${kind.plural}'`,
+    `request.?subResource.orValue('') == '${subresource}'`,
+    `(${anyOf(...cases)})`,
+  ].join(' && ');
+}

@@ -20,7 +20,9 @@ import {
   RUNTIME_CLASSES,
 } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
+import { webhooksFor } from './queue-hook.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
+import { QUEUE_HOOKS } from './queue-webhooks.ts';
 
 const FOLLOW = ['list', 'watch'];
 const FINALIZED = [WORKLOADS, CLUSTER_QUEUES, RESOURCE_FLAVORS, ADMISSION_CHECKS, TOPOLOGIES];
@@ -42,6 +44,7 @@ export const queues: Module = {
     ],
     agent: [],
   },
+  webhooks: webhooksFor(QUEUE_HOOKS),
   finalizers: new Map(FINALIZED.map((kind) => [kind, [FINALIZER.inUse]])),
   replaces: {
     name: 'Kueue',

@@ -19,41 +19,45 @@ spec:
     - name: by-the-coordinator
       expression: request.userInfo.username == '{{ $account }}'
   variables:
-    - name: kinds
-      expression: |- {{- $generated.validatedKinds | toPrettyJson | nindent 8 }}
-    - name: podConditions
-      expression: |- {{- $generated.podConditions | toPrettyJson | nindent 8 }}
-    - name: mutating
-      expression: request.resource.resource == 'mutatingwebhookconfigurations'
+    {{- range $name, $byPath := $generated.webhooks }}
+    - name: {{ $name }}
+      expression: |- {{- $byPath | toPrettyJson | replace "$NAMESPACE" $.Release.Namespace | nindent 8 }}
+    {{- end }}
+    # One that an earlier version registered must not keep the others from changing.
+    - name: written
+      expression: object.?webhooks.orValue([]).filter(webhook, !(webhook in oldObject.?webhooks.orValue([])))
+    - name: stage
+      expression: "request.resource.resource.startsWith('mutating') ? '/mutate/' : '/validate/'"
   validations:
     - expression: |-
-        object.?webhooks.orValue([]).all(webhook, has(webhook.clientConfig.service) &&
+        variables.written.all(webhook, has(webhook.clientConfig.service) &&
           webhook.clientConfig.service.name == 'berth-coordinator' &&
-          webhook.clientConfig.service.namespace == '{{ .Release.Namespace }}')
-      message: the coordinator's webhooks may call only its own Service
+          webhook.clientConfig.service.namespace == '{{ .Release.Namespace }}' &&
+          webhook.clientConfig.service.?path.orValue('') in variables.writes &&
+          webhook.clientConfig.service.path.startsWith(variables.stage))
+      message: the coordinator's webhooks may call only its own Service, at the paths that its modules declare
       reason: Forbidden
     - expression: |-
-        variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
-          rule.apiGroups.all(group, rule.resources.all(resource, resource + '.' + group in variables.kinds))))
-      message: the coordinator's webhooks may select only Berth's kinds
+        variables.written.all(webhook, webhook.?rules.orValue([]).all(rule,
+          rule.operations.all(operation, rule.apiGroups.all(group, rule.resources.all(resource,
+            operation + ' ' + group + '/' + resource in variables.writes[webhook.clientConfig.service.path])))))
+      message: the coordinator's webhooks may select only the kinds and operations that its modules declare
       reason: Forbidden
     - expression: |-
-        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
-          rule.apiGroups == [''] && rule.resources == ['pods'] && rule.operations == ['CREATE']))
-      message: the coordinator's webhooks may change only new pods
-      reason: Forbidden
-    - expression: |-
-        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.name in variables.podConditions &&
+        variables.written.all(webhook,
           webhook.?matchConditions.orValue([]).exists(condition,
-            condition.expression == variables.podConditions[webhook.name]))
-      message: the coordinator's webhooks may change only pods that concern Berth
+            condition.expression == variables.conditions[webhook.clientConfig.service.path]) &&
+          (variables.labels[webhook.clientConfig.service.path] == '' ||
+            webhook.?objectSelector.?matchExpressions.orValue([]).exists(term,
+              term.key + ' ' + term.operator == variables.labels[webhook.clientConfig.service.path])))
+      message: the coordinator's webhooks may see only objects that concern Berth
       reason: Forbidden
     - expression: |-
-        !variables.mutating || object.?webhooks.orValue([]).all(webhook,
+        variables.written.all(webhook, variables.everywhere[webhook.clientConfig.service.path] ||
           webhook.?namespaceSelector.?matchExpressions.orValue([]).exists(term,
             term.key == 'kubernetes.io/metadata.name' && term.operator == 'NotIn' &&
             'kube-system' in term.values && '{{ .Release.Namespace }}' in term.values))
-      message: the coordinator's webhooks may change no pod in kube-system or its own namespace
+      message: the coordinator's webhooks may see no job or pod in kube-system or its own namespace
       reason: Forbidden
 ---
 {{ include "berth.policyBinding" "berth-coordinator-webhooks" }}

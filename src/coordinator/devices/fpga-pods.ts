@@ -16,7 +16,7 @@ import {
 import { NANOS_PER_UNIT, parseQuantity } from '../../api/quantity.ts';
 import { nameOf } from '../../kube/objects.ts';
 import type { Pod } from '../../kube/types.ts';
-import type { PodMutator } from '../webhooks/mutation.ts';
+import type { PodMutator } from '../webhooks/review.ts';
 import {
   type Container,
   containersOf,

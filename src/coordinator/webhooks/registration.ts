@@ -5,7 +5,7 @@ import { MUTATING_WEBHOOKS, SECRETS, VALIDATING_WEBHOOKS } from '../../kube/reso
 import type { Runner } from '../runner.ts';
 import { serviceHost } from './certificate.ts';
 import { caBundle, type Keyring, readKeyring, rotate, secretData } from './keyring.ts';
-import { type IsActive, mutatingWebhooks, validatingWebhooks } from './wanted.ts';
+import { type Demands, wantedWebhooks } from './wanted.ts';
 
 // How long each API server gets to take in a new bundle.
 const TRUST_SETTLE_MS = 5000;
@@ -13,14 +13,14 @@ const EXPIRY_CHECK_MS = 60_000;
 
 /**
  * Keeps the certificate fresh, and the webhooks of active modules registered with it. Returns what to call when
- * `isActive` has a new answer.
+ * `demands` has a new answer.
  */
-export function registerWebhooks(runner: Runner, namespace: string, isActive: IsActive): () => void {
+export function registerWebhooks(runner: Runner, namespace: string, demands: Demands): () => void {
   const { client } = runner;
   const secrets = runner.watchOne(SECRETS, CERTIFICATE_SECRET, namespace);
   const configurations = [
-    { resource: VALIDATING_WEBHOOKS, wanted: validatingWebhooks },
-    { resource: MUTATING_WEBHOOKS, wanted: mutatingWebhooks },
+    { resource: VALIDATING_WEBHOOKS, stage: 'validate' as const },
+    { resource: MUTATING_WEBHOOKS, stage: 'mutate' as const },
   ].map((each) => ({ ...each, cache: runner.watchOne(each.resource, WEBHOOK_CONFIGURATION) }));
   const trusted = new Map<string, { bundle: string; since: number }>();
 
@@ -68,7 +68,7 @@ export function registerWebhooks(runner: Runner, namespace: string, isActive: Is
 
     const bundle = caBundle(keyring);
     const { webhooks: before = [] } = stored;
-    const webhooks = configuration.wanted(before, isActive, { namespace, caBundle: bundle });
+    const webhooks = wantedWebhooks(configuration.stage, before, demands, { namespace, caBundle: bundle });
     if (digestOf(webhooks) !== digestOf(before)) {
       await client.replace(configuration.resource, { ...stored, webhooks });
       log.info({ webhooks: webhooks.map((webhook) => webhook.name) }, 'registered webhooks');

@@ -1,53 +1,90 @@
 import * as z from 'zod';
 import { abridged } from '../../api/abridged.ts';
 import type { Settings } from '../../api/berth/settings.ts';
-import { validateDevicePolicy } from '../devices/validate.ts';
-import { validateFeatureObject } from '../features/validate.ts';
-import type { Operation } from './json-patch.ts';
+import type { KubeClient } from '../../kube/client.ts';
+import type { KubeObject, Pod } from '../../kube/types.ts';
+import type { Stage } from '../../modules/webhook.ts';
+import { type Operation, patchBetween } from './json-patch.ts';
 
 export interface Findings {
   errors: readonly string[];
   warnings: readonly string[];
 }
 
+export type Verdict = Partial<Findings> | Promise<Partial<Findings>>;
+
 export interface Reviewed {
   allowed: boolean;
   answer: object;
 }
 
-/** Judges an object that its CRD's schema has already passed. It has no side effect. */
-export type Validator = (kind: string, object: unknown, settings: Settings) => Findings;
+export interface Surroundings {
+  /** Undefined until valid ones have been read. */
+  settings: Settings | undefined;
+  /** It must store nothing, since the write may be a dry run. Creating an access review is fine. */
+  client: Pick<KubeClient, 'get' | 'list' | 'create'>;
+  /** For the client's calls. It ends them once the API server has stopped waiting. */
+  signal: AbortSignal;
+}
 
-export const VALIDATORS: ReadonlyMap<string, Validator> = new Map([
-  ['devices', validateDevicePolicy],
-  ['features', validateFeatureObject],
-]);
+/** One write that the API server asks about. */
+export interface Write<T = KubeObject> extends Surroundings {
+  kind: { group: string; kind: string };
+  /** On creation it may have no name yet. Before validation it has its defaults, but may be anything else. */
+  object: T;
+  /** Absent on creation. */
+  oldObject?: T;
+  /** Empty for a cluster-scoped kind. */
+  namespace: string;
+  resource: { group: string; resource: string };
+  subresource?: string;
+  user: z.infer<typeof userInfo>;
+}
+
+/** Denies a write by returning errors, and in a mutating webhook edits its object. If it throws, the failure policy decides. */
+export type Judge = (write: Write) => Verdict;
+
+export type PodMutator = (pod: Pod, write: Pick<Write, 'namespace' | 'client' | 'signal'>) => Verdict;
 
 const MAX_LISTED = 10;
 
-const admissionRequest = z.object({
-  uid: z.string(),
-  namespace: z.string().optional(),
-  kind: z.object({ kind: z.string() }),
-  object: z.unknown(),
+const userInfo = z.object({
+  username: z.string().default(''),
+  uid: z.string().optional(),
+  groups: z.array(z.string()).optional(),
+  extra: z.record(z.string(), z.array(z.string())).optional(),
 });
-const admissionReview = z.object({ request: admissionRequest });
+const kubeObject = z.custom<KubeObject>((value) => typeof value === 'object' && value !== null);
+const admissionReview = z.object({
+  request: z.object({
+    uid: z.string(),
+    kind: z.object({ group: z.string(), kind: z.string() }),
+    resource: z.object({ group: z.string(), resource: z.string() }),
+    subResource: z.string().optional(),
+    namespace: z.string().default(''),
+    userInfo,
+    object: kubeObject,
+    oldObject: kubeObject.nullish(),
+  }),
+});
 
 /** Throws if the text is no AdmissionReview. */
-export function readRequest(text: string): z.infer<typeof admissionRequest> {
-  return admissionReview.parse(JSON.parse(text)).request;
+export async function review(
+  text: string,
+  stage: Stage,
+  judge: Judge,
+  surroundings: Surroundings,
+): Promise<Reviewed> {
+  const { request } = admissionReview.parse(JSON.parse(text));
+  const { uid, kind, resource, namespace, subResource: subresource, userInfo: user } = request;
+  const object = stage === 'mutate' ? structuredClone(request.object) : request.object;
+  const oldObject = request.oldObject ?? undefined;
+  const write = { ...surroundings, kind, resource, subresource, namespace, user, object, oldObject };
+  const { errors = [], warnings = [] } = await judge(write);
+  return answerTo(uid, { errors, warnings }, patchBetween(request.object, object));
 }
 
-export function review(text: string, validate: Validator, settings: Settings): Reviewed {
-  const { uid, kind, object } = readRequest(text);
-  return answerTo(uid, validate(kind.kind, object, settings));
-}
-
-export function answerTo(
-  uid: string,
-  { errors, warnings }: Findings,
-  patch: readonly Operation[] = [],
-): Reviewed {
+function answerTo(uid: string, { errors, warnings }: Findings, patch: readonly Operation[]): Reviewed {
   const allowed = errors.length === 0;
   const response = {
     uid,

@@ -5,7 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { CERTIFICATE_SECRET, SETTINGS } from '../../api/berth/names.ts';
 import type { Settings } from '../../api/berth/settings.ts';
+import type { WatchCache } from '../../kube/cache.ts';
 import { CONFIG_MAPS, SECRETS } from '../../kube/resources.ts';
+import type { ConfigMap } from '../../kube/types.ts';
 import { readInstall } from '../../modules/settings.ts';
 import type { Check, ListenAddress } from '../../process/probes.ts';
 import type { Runner } from '../runner.ts';
@@ -32,6 +34,7 @@ const DRAIN_MS = 2000;
 export class WebhookServer {
   readonly #runner: Runner;
   readonly #thread: Worker;
+  readonly #settings: WatchCache<ConfigMap>;
   #listening = false;
   #servingUntil: number | undefined;
 
@@ -51,7 +54,8 @@ export class WebhookServer {
       const period = validity(current, serviceHost(namespace));
       if (period) this.#tell({ serve: current, until: period.to });
     });
-    runner.watchOne(CONFIG_MAPS, SETTINGS.configMap, namespace).onChange(({ after }) => {
+    this.#settings = runner.watchOne(CONFIG_MAPS, SETTINGS.configMap, namespace);
+    this.#settings.onChange(({ after }) => {
       if (after) this.#tell({ settings: readInstall(after).settings });
     });
   }
@@ -71,6 +75,7 @@ export class WebhookServer {
     if (!this.#listening) return 'not listening yet';
     if (this.#servingUntil === undefined)
       return `the Secret ${CERTIFICATE_SECRET} has given no certificate yet`;
+    if (!this.#settings.synced) return 'the settings have not been read yet';
     return Date.now() < this.#servingUntil ? undefined : 'the certificate has expired';
   }
 

@@ -4,14 +4,13 @@ import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { settings as settingsSchema } from '../../api/berth/settings.ts';
+import type { Settings } from '../../api/berth/settings.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { loadKubeConfig } from '../../kube/config.ts';
 import { messageOf } from '../../kube/errors.ts';
-import { WEBHOOK_TIMEOUT_SECONDS } from '../../modules/manifests.ts';
-import { mutate } from './mutation.ts';
-import { MUTATORS } from './mutators.ts';
-import { review, type Reviewed, VALIDATORS } from './review.ts';
+import { type Stage, WEBHOOK_TIMEOUT_SECONDS } from '../../modules/webhook.ts';
+import { judgeAt } from './judges.ts';
+import { review } from './review.ts';
 import type { FromThread, ThreadOptions, ToThread } from './server.ts';
 
 // An update carries the object twice, and the API server takes none above 3 MiB.
@@ -22,12 +21,12 @@ const KEEP_ALIVE_MS = 120_000;
 const { listen, kubeconfig } = workerData as ThreadOptions;
 const config = loadKubeConfig(kubeconfig);
 if (!config) throw new Error('there is no kubeconfig');
-// Mutators read from the API server itself: a cache could miss an object applied along with the pod.
+// Judges read from the API server itself: a cache could miss an object applied along with the one under review.
 const client = new KubeClient(config);
 
 const parent = parentPort as MessagePort;
 const tell = (message: FromThread): void => parent.postMessage(message);
-let settings = settingsSchema.parse({});
+let settings: Settings | undefined;
 let draining = false;
 
 const server = createServer(
@@ -41,36 +40,33 @@ const server = createServer(
   },
 );
 
-function reviewerFor(
-  action: string,
-  name: string,
-): ((body: string) => Reviewed | Promise<Reviewed>) | undefined {
-  if (action === 'validate') {
-    const validate = VALIDATORS.get(name);
-    return validate && ((body) => review(body, validate, settings));
-  }
-  const mutator = MUTATORS.get(name);
-  return (
-    mutator &&
-    ((body) => mutate(body, mutator, { client, signal: AbortSignal.timeout(WEBHOOK_TIMEOUT_SECONDS * 1000) }))
-  );
+/** What answers at a path, with the body of the reply. */
+function handlerAt(path: string): ((body: string) => object | Promise<object>) | undefined {
+  const judge = judgeAt(path);
+  if (!judge) return undefined;
+  const [, stage, module = ''] = path.split('/');
+  return async (body) => {
+    const [startedAt, signal] = [performance.now(), AbortSignal.timeout(WEBHOOK_TIMEOUT_SECONDS * 1000)];
+    const { allowed, answer: reply } = await review(body, stage as Stage, judge, {
+      settings,
+      client,
+      signal,
+    });
+    tell({ reviewed: { module, allowed, seconds: (performance.now() - startedAt) / 1000 } });
+    return reply;
+  };
 }
 
 async function answer(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
-  const [, action = '', module = '', mutator] =
-    /^\/(validate|mutate)\/(\w+)(?:\/(\w+))?/.exec(request.url ?? '') ?? [];
-  const reviewer = reviewerFor(action, mutator ?? module);
-  if (!reviewer || request.method !== 'POST') return response.writeHead(404).end();
+  const handle = handlerAt(request.url?.split('?')[0] ?? '');
+  if (!handle || request.method !== 'POST') return response.writeHead(404).end();
   if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
     return response
       .writeHead(413, { connection: 'close' })
       .end(`A review must state a length of at most ${MAX_BODY_BYTES} bytes.\n`);
   }
-  const body = await text(request);
-  const startedAt = performance.now();
-  const { allowed, answer: reply } = await reviewer(body);
-  response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
-  return tell({ reviewed: { module, allowed, seconds: (performance.now() - startedAt) / 1000 } });
+  const reply = await handle(await text(request));
+  return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
 }
 
 parent.on('message', (message: ToThread) => {

@@ -83,7 +83,7 @@ describe('pod webhooks', function () {
   it('go when their module is released, and return when it is adopted', async () => {
     await run(['berth', 'release', 'devices']);
     try {
-      assert.equal((await stored()).webhooks, undefined);
+      assert.doesNotMatch(JSON.stringify((await stored()).webhooks ?? []), /devices\.berth\.dev/);
     } finally {
       await run(['berth', 'adopt', 'devices']);
     }
@@ -99,7 +99,7 @@ describe('pod webhooks', function () {
         ...configuration,
         webhooks: [{ ...webhook, ...fields }],
       });
-    await write({});
+    await write({ timeoutSeconds: 1 });
 
     const service = { ...webhook.clientConfig.service, namespace: 'default' };
     await refused(write({ clientConfig: { service } }), 'only its own Service');
@@ -110,11 +110,11 @@ describe('pod webhooks', function () {
       { operations: ['*'] },
       { apiGroups: ['*'] },
     ]) {
-      await refused(write({ rules: [rule, { ...rule, ...wider }] }), 'only new pods');
+      await refused(write({ rules: [rule, { ...rule, ...wider }] }), 'only the kinds and operations');
     }
     const always = [{ name: 'always', expression: 'true' }];
-    for (const fields of [{ matchConditions: [] }, { matchConditions: always }, { name: 'a.berth.dev' }]) {
-      await refused(write(fields), 'only pods that concern Berth');
+    for (const fields of [{ matchConditions: [] }, { matchConditions: always }]) {
+      await refused(write(fields), 'only objects that concern Berth');
     }
     const [term] = webhook.namespaceSelector.matchExpressions;
     for (const matchExpressions of [
@@ -122,7 +122,7 @@ describe('pod webhooks', function () {
       [{ ...term, values: [NAMESPACE] }],
       [{ ...term, values: ['kube-system'] }],
     ]) {
-      await refused(write({ namespaceSelector: { matchExpressions } }), 'no pod in kube-system');
+      await refused(write({ namespaceSelector: { matchExpressions } }), 'no job or pod in kube-system');
     }
     await refused(call(token, 'POST', CONFIGURATION, { metadata: { name: 'other' } }), 'cannot create');
   });

@@ -89,7 +89,7 @@ describe("the coordinator's token", () => {
   before(async () => (token = await coordinatorToken()));
 
   it("points webhooks only at its own Service and at Berth's kinds", async () => {
-    const service = { name: 'berth-coordinator', namespace: 'berth-system' };
+    const service = { name: 'berth-coordinator', namespace: 'berth-system', path: '/validate/features' };
     const rule = {
       apiGroups: ['nfd.k8s-sigs.io'],
       apiVersions: ['*'],
@@ -101,6 +101,7 @@ describe("the coordinator's token", () => {
         name: 'a.berth.dev',
         clientConfig: { service },
         rules: [rule],
+        matchConditions: [{ name: 'a', expression: 'oldObject == null || object.?spec != oldObject.?spec' }],
         sideEffects: 'None',
         admissionReviewVersions: ['v1'],
       };
@@ -115,6 +116,7 @@ describe("the coordinator's token", () => {
       { url: 'https://example.invalid/' },
       { service: { ...service, name: 'other' } },
       { service: { ...service, namespace: 'default' } },
+      { service: { ...service, path: '/mutate/devices/sgx' } },
     ]) {
       await refused(write({ clientConfig }), 'only its own Service');
     }
@@ -123,7 +125,7 @@ describe("the coordinator's token", () => {
       { apiGroups: ['*'] },
       { resources: ['*'] },
     ]) {
-      await refused(write({ rules: [rule, { ...rule, ...wider }] }), "only Berth's kinds");
+      await refused(write({ rules: [rule, { ...rule, ...wider }] }), 'only the kinds and operations');
     }
     await refused(call(token, 'POST', WEBHOOKS, { metadata: { name: 'other' } }), 'cannot create');
   });

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { patchBetween } from '../../../src/coordinator/webhooks/json-patch.ts';
-import { mutate } from '../../../src/coordinator/webhooks/mutation.ts';
+import { judgeAt } from '../../../src/coordinator/webhooks/judges.ts';
+import { review } from '../../../src/coordinator/webhooks/review.ts';
 
 /** RFC 6902, strictly: a step whose target is not as it expects throws. */
 function applyPatch(document, patch) {
@@ -46,10 +47,11 @@ describe('a derived patch', () => {
 describe('a review of a new pod', () => {
   const pod = { spec: { containers: [{ name: 'a', fromTheFuture: 1, env: [{ name: 'A' }] }] } };
   async function answer(mutator, fields = {}) {
-    const request = { uid: '1', namespace: 'team', kind: { kind: 'Pod' }, object: pod, ...fields };
-    return (await mutate(JSON.stringify({ request }), mutator, {})).answer.response;
+    const about = { kind: { group: '', kind: 'Pod' }, resource: { group: '', resource: 'pods' } };
+    const request = { uid: '1', namespace: 'team', userInfo: {}, object: pod, ...about, ...fields };
+    return (await review(JSON.stringify({ request }), 'mutate', mutator, {})).answer.response;
   }
-  const addVariable = ({ spec }, { namespace }) => spec.containers[0].env.push({ name: namespace });
+  const addVariable = ({ object, namespace }) => object.spec.containers[0].env.push({ name: namespace });
 
   it('patches only what the mutator changed', async () => {
     const { allowed, patchType, patch } = await answer(async (...args) => (addVariable(...args), {}));
@@ -71,7 +73,7 @@ describe('a review of a new pod', () => {
       /no answer/,
     );
     await assert.rejects(
-      answer(() => ({}), { kind: { kind: 'Secret' } }),
+      answer(judgeAt('/mutate/devices/sgx'), { kind: { group: '', kind: 'Secret' } }),
       /not about a pod/,
     );
   });

@@ -1,9 +1,15 @@
 import assert from 'node:assert/strict';
-import { mutatingWebhooks, validatingWebhooks } from '../../../src/coordinator/webhooks/wanted.ts';
+import { wantedWebhooks } from '../../../src/coordinator/webhooks/wanted.ts';
+import { devices } from '../../../src/modules/devices.ts';
+import { features } from '../../../src/modules/features.ts';
 
 const ENDPOINT = { namespace: 'berth-system', caBundle: 'AAAA' };
 const SGX = 'sgx.devices.berth.dev';
 const all = () => true;
+const [mutatingWebhooks, validatingWebhooks] = ['mutate', 'validate'].map(
+  (stage) => (stored, isActive, endpoint) =>
+    wantedWebhooks(stage, stored, { isActive }, endpoint, [devices, features]),
+);
 const names = (webhooks) => webhooks.map(({ name }) => name);
 
 describe('the wanted webhooks', () => {
