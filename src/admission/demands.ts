@@ -1,0 +1,114 @@
+import type { QueueConfig } from '../api/kueue/config.ts';
+import type { Workload } from '../api/kueue/kinds.ts';
+import type { PodSet } from '../api/kueue/workload.ts';
+import { localQueueOf } from '../api/kueue/workload-state.ts';
+import { NANOS_PER_UNIT, parseQuantity } from '../api/quantity.ts';
+import { messageOf } from '../kube/errors.ts';
+import type { LimitRange, RuntimeClass } from '../kube/types.ts';
+import { addTo, type Amounts, nanosPerAmount, roundedUp } from './amounts.ts';
+import { podsNeeded } from './lifecycle/reservations.ts';
+import { queuedAt } from './lifecycle/standing.ts';
+import { refusalOf, withDefaults } from './limit-ranges.ts';
+import type { Demand, PodSetDemand } from './model.ts';
+import { type PodSpec, podRequests } from './pod-requests.ts';
+
+/** What decides a pod's request, besides its template. */
+export interface Surroundings {
+  config: QueueConfig;
+  limitRanges: (namespace: string) => readonly LimitRange[];
+  runtimeClass: (name: string) => RuntimeClass | undefined;
+  withDevices: (
+    namespace: string,
+    spec: PodSpec,
+    quota: Amounts,
+  ) => { quota: Amounts } | { inadmissible: string };
+}
+
+/** With an objection it cannot be admitted. The demand is then what could be made out, for one that already was. */
+export function demandOf(workload: Workload, around: Surroundings): { demand: Demand; objection?: string } {
+  const { uid = '', namespace = '' } = workload.metadata ?? {};
+  const objections: string[] = [];
+  const podSets = (workload.spec?.podSets ?? []).map((podSet): PodSetDemand => {
+    const { name, minCount, topologyRequest } = podSet;
+    const count = podsNeeded(workload, podSet);
+    const { objection, ...pod } = readPod(podSet, namespace, around);
+    if (objection) objections.push(`In pod set ${name}, ${objection}`);
+    return { name, count, minCount: minCount && Math.min(minCount, count), topologyRequest, ...pod };
+  });
+  const demand = {
+    uid,
+    namespace,
+    localQueue: localQueueOf(workload),
+    priority: workload.spec?.priority ?? 0,
+    queuedAt: queuedAt(workload, around.config),
+    podSets,
+  };
+  return { demand, objection: podSets.length > 0 ? objections[0] : 'It has no pod set' };
+}
+
+type Pod = Omit<PodSetDemand, 'name' | 'count'> & { objection?: string };
+
+function readPod({ template }: PodSet, namespace: string, around: Surroundings): Pod {
+  try {
+    if (!template.spec?.containers) throw new Error('it has no containers');
+    return asCreated(template.spec, namespace, around);
+  } catch (error) {
+    return {
+      quota: new Map(),
+      requests: new Map(),
+      objection: `the template is not valid: ${messageOf(error)}`,
+    };
+  }
+}
+
+function asCreated(written: PodSpec, namespace: string, around: Surroundings): Pod {
+  const { runtimeClassName: className, affinity, nodeSelector, tolerations } = written;
+  const runtime = className ? around.runtimeClass(className) : undefined;
+  const ranges = around.limitRanges(namespace);
+  const spec = withDefaults(
+    { ...written, overhead: runtime?.overhead?.podFixed ?? written.overhead },
+    ranges,
+  );
+  const requests = podRequests(spec);
+  const charge = around.withDevices(namespace, spec, quotaFor(requests, around.config.resources));
+  const { scheduling } = runtime ?? {};
+  return {
+    requests,
+    quota: 'quota' in charge ? charge.quota : requests,
+    affinity: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
+    nodeSelector: scheduling ? { ...nodeSelector, ...scheduling.nodeSelector } : nodeSelector,
+    tolerations: scheduling ? [...(tolerations ?? []), ...(scheduling.tolerations ?? [])] : tolerations,
+    objection:
+      className && !runtime
+        ? `there is no RuntimeClass ${className}`
+        : (refusalOf(spec, ranges) ?? ('inadmissible' in charge ? charge.inadmissible : undefined)),
+  };
+}
+
+function quotaFor(
+  requests: Amounts,
+  { excludePrefixes, transformations }: QueueConfig['resources'],
+): Amounts {
+  if (excludePrefixes.length + transformations.length === 0) return requests;
+  const counted = new Map(
+    [...requests].filter(([name]) => !excludePrefixes.some((each) => name.startsWith(each))),
+  );
+  const nanosOf = (name: string): bigint => (counted.get(name) ?? 0n) * nanosPerAmount(name);
+
+  const quota = new Map(counted);
+  const made = new Map<string, bigint>();
+  for (const { input, strategy, multiplyBy = '', outputs } of transformations) {
+    if (!counted.has(input)) continue;
+    if (strategy === 'Replace') quota.delete(input);
+    const units = nanosOf(input) * (counted.has(multiplyBy) ? nanosOf(multiplyBy) : NANOS_PER_UNIT);
+    for (const [name, factor] of Object.entries(outputs)) {
+      const nanos = (units * (parseQuantity(String(factor))?.nanos ?? 0n)) / NANOS_PER_UNIT ** 2n;
+      made.set(name, (made.get(name) ?? 0n) + nanos);
+    }
+  }
+  // A factor may be negative, as a discount, which can bring an output to nothing but no lower.
+  return addTo(
+    quota,
+    new Map([...made].map(([name, nanos]) => [name, nanos > 0n ? roundedUp(name, nanos) : 0n])),
+  );
+}

@@ -1,0 +1,55 @@
+// Where a stored Workload stands with the core: in line, kept out of it, or holding quota.
+import type { QueueConfig } from '../../api/kueue/config.ts';
+import type { Workload } from '../../api/kueue/kinds.ts';
+import { ANNOTATION } from '../../api/kueue/names.ts';
+import { conditionOf, is, isActive } from '../../api/kueue/workload-state.ts';
+import type { Cause } from './draft.ts';
+import { type Liveness, progressIn } from './facts.ts';
+
+export const ON_HOLD: Cause = { reason: 'OnHold', message: 'Its owner wants no pods for now' };
+
+export function isOver(workload: Workload): boolean {
+  return is(workload, 'Finished') || workload.metadata?.deletionTimestamp !== undefined;
+}
+
+export function isReserved(workload: Workload): boolean {
+  return is(workload, 'QuotaReserved') && workload.status?.admission !== undefined;
+}
+
+/** A finished Workload keeps its admission as a record, and is charged only while its pods last. */
+export function isCharged(workload: Workload, liveness: Liveness, now: number): boolean {
+  if (!isReserved(workload)) return false;
+  return !is(workload, 'Finished') || progressIn(liveness)?.active === true || liveness.podsUntil > now;
+}
+
+/** Why a Workload with no quota is not even in line. */
+export function whyNotQueued(workload: Workload, liveness: Liveness): Cause | undefined {
+  const { metadata, status } = workload;
+  const pending = (message: string): Cause => ({ reason: 'Pending', message });
+  const requeued = conditionOf(workload, 'Requeued');
+  const gates = metadata?.annotations?.[ANNOTATION.admissionGatedBy];
+  const failed = status?.admissionChecks?.find(({ state }) => state === 'Retry' || state === 'Rejected');
+  const progress = progressIn(liveness);
+
+  if (progress ? progress.onHold : conditionOf(workload, 'QuotaReserved')?.reason === ON_HOLD.reason) {
+    return ON_HOLD;
+  }
+  if (requeued?.status === 'False') return pending(requeued.message ?? '');
+  if (!isActive(workload) || is(workload, 'DeactivationTarget'))
+    return pending('The workload is deactivated');
+  if (gates) return { reason: 'AdmissionGated', message: `Admission is gated by: ${gates}` };
+  if (status?.requeueState?.requeueAt) return pending(`Backing off until ${status.requeueState.requeueAt}`);
+  if (failed) return pending(`AdmissionCheck ${failed.name} is in the state ${failed.state}`);
+  if (is(workload, 'WaitingForReplacementPods')) return pending('Waiting for replacement pods');
+  return undefined;
+}
+
+/** One that failed to start, or that a check sent back, goes to the end of the line. */
+export function queuedAt(workload: Workload, { waitForPodsReady }: QueueConfig): number {
+  const { status, reason, lastTransitionTime } = conditionOf(workload, 'Evicted') ?? {};
+  const sentBack =
+    reason === 'AdmissionCheck' ||
+    (reason === 'PodsReadyTimeout' && waitForPodsReady?.requeueBy !== 'Creation');
+  const time = status === 'True' && sentBack ? lastTransitionTime : workload.metadata?.creationTimestamp;
+  return Date.parse(time ?? '') || 0;
+}
