@@ -1,10 +1,43 @@
 // What several of Kueue's kinds have in common.
 import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { intOrString } from '../common.ts';
+import { type Condition, time } from '../common.ts';
 import type { Raw } from '../raw.ts';
 
-export const quantity = intOrString as z.ZodType<string | number>;
+const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const SUBDOMAIN = `${LABEL}(\\.${LABEL})*`;
+const SHORT_NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+const NUMBER = '(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))';
+
+const matching = (maxLength: number, pattern: string, what: string): z.ZodString =>
+  z
+    .string()
+    .max(maxLength)
+    .regex(new RegExp(`^${pattern}$`), `must be ${what}`);
+
+export const dnsLabel = matching(63, LABEL, 'a DNS label, such as my-name');
+export const objectName = matching(253, SUBDOMAIN, 'a DNS subdomain, such as my-name or example.com');
+export const labelKey = matching(
+  317,
+  `(${SUBDOMAIN}/)?${SHORT_NAME}`,
+  'a name of up to 63 letters, digits and inner -_. with an optional prefix, such as example.com/gpu',
+);
+export const labelValue = matching(63, `(${SHORT_NAME})?`, 'empty, or letters, digits and inner -_.');
+export const qualifiedName = matching(
+  316,
+  `(${SUBDOMAIN}/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])`,
+  'a name with an optional prefix',
+);
+export const checkName = z.string().min(1).max(316);
+
+export const int32 = z.int().meta({ format: 'int32' });
+export const int64 = z.int().meta({ format: 'int64' });
+export const atLeast = (least: number): z.ZodInt => z.int().min(least).meta({ format: 'int32' });
+
+export const quantity = z.unknown().meta({
+  'x-kubernetes-int-or-string': true,
+  pattern: `^${NUMBER}(([KMGTPE]i)|[numkMGTPE]|([eE]${NUMBER}))?$`,
+}) as z.ZodType<string | number>;
 export const resourceList = z.record(z.string(), quantity);
 export type ResourceList = z.infer<typeof resourceList>;
 
@@ -14,15 +47,6 @@ export const podTemplate = z
   .unknown()
   .meta({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true }) as z.ZodType<PodTemplate>;
 
-export const toleration = z.object({
-  key: z.string().optional(),
-  operator: z.string().optional(),
-  value: z.string().optional(),
-  effect: z.string().optional(),
-  tolerationSeconds: z.int().optional(),
-});
-export type Toleration = z.infer<typeof toleration>;
-
 /** The API server fills the default in. The type stays optional, so that a writer can leave it out. */
 export function defaulted<Schema extends z.ZodType>(
   schema: Schema,
@@ -30,3 +54,95 @@ export function defaulted<Schema extends z.ZodType>(
 ): z.ZodOptional<Schema> {
   return schema.optional().meta({ default: value });
 }
+
+/** In CEL, for the API server to apply. */
+export interface Rule {
+  rule: string;
+  message: string;
+  fieldPath?: string;
+}
+
+export function ruled<Schema extends z.ZodType>(schema: Schema, ...rules: Rule[]): Schema {
+  return schema.meta({ 'x-kubernetes-validations': rules });
+}
+
+export const IMMUTABLE: Rule = { rule: 'self == oldSelf', message: 'field is immutable' };
+
+/** CEL for: an update neither sets, clears nor changes this field. */
+export function unchanged(path: string): string {
+  const [now, before] = [`self.${path}`, `oldSelf.${path}`];
+  return `(has(${now}) ? has(${before}) && ${now} == ${before} : !has(${before}))`;
+}
+
+/** A list whose items are unique in these keys, and can each have their own manager. */
+export function keyed<List extends z.ZodArray>(list: List, keys = ['name']): List {
+  return list.meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': keys });
+}
+
+export function setOf<List extends z.ZodArray>(list: List): List {
+  return list.meta({ 'x-kubernetes-list-type': 'set' });
+}
+
+/** A map that is applied as a whole. Lists are so unless they say otherwise. */
+export function atomic<Schema extends z.ZodType>(map: Schema): Schema {
+  return map.meta({ 'x-kubernetes-map-type': 'atomic' });
+}
+
+const condition: z.ZodType<Condition> = z.object({
+  type: qualifiedName,
+  status: z.enum(['True', 'False', 'Unknown']),
+  reason: matching(1024, '[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?', 'one word').min(1),
+  message: z.string().max(32_768),
+  observedGeneration: z.int().min(0).meta({ format: 'int64' }).optional(),
+  lastTransitionTime: time,
+});
+export const conditions = keyed(z.array(condition).max(16), ['type']).optional();
+
+const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
+const oneOf = (values: readonly string[]): z.ZodString => z.string().meta({ enum: values });
+
+export const nodeLabels = atomic(z.record(z.string(), labelValue).meta({ maxProperties: 8 }));
+
+export const nodeTaints = ruled(
+  z
+    .array(
+      z.object({
+        key: labelKey,
+        value: labelValue.optional(),
+        effect: oneOf(EFFECTS),
+        timeAdded: time.optional(),
+      }),
+    )
+    .max(8),
+  {
+    rule: 'self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))',
+    message: 'no two taints may have the same key and effect',
+  },
+);
+
+export const toleration = ruled(
+  z.object({
+    key: labelKey.optional(),
+    operator: oneOf(['Equal', 'Exists']).optional(),
+    value: z.string().optional(),
+    effect: oneOf(EFFECTS).optional(),
+    tolerationSeconds: int64.optional(),
+  }),
+  {
+    rule: "has(self.key) || (has(self.operator) && self.operator == 'Exists')",
+    fieldPath: '.operator',
+    message: 'must be Exists in a toleration with no key',
+  },
+  {
+    rule: "!has(self.value) || !has(self.operator) || self.operator != 'Exists'",
+    fieldPath: '.value',
+    message: 'does not go with the operator Exists',
+  },
+  {
+    rule: "!has(self.tolerationSeconds) || (has(self.effect) && self.effect == 'NoExecute')",
+    fieldPath: '.effect',
+    message: 'must be NoExecute in a toleration with tolerationSeconds',
+  },
+);
+export type Toleration = z.infer<typeof toleration>;
+export const tolerations = z.array(toleration).max(8);

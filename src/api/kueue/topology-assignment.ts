@@ -30,23 +30,25 @@ export function compact({
   for (let start = 0; start < domains.length; start += MAX_DOMAINS_PER_SLICE) {
     const part = domains.slice(start, start + MAX_DOMAINS_PER_SLICE);
     const counts = part.map(({ count }) => count);
-    slices.push({
-      domainCount: part.length,
-      valuesPerLevel: levels.map((_, level) => shortened(part.map(({ values }) => values[level] ?? ''))),
-      podCounts: allEqual(counts) ? { universal: counts[0] } : { individual: counts },
-    });
+    const valuesPerLevel = levels.map((_, level) => shortened(part.map(({ values }) => values[level] ?? '')));
+    const distinct = part.length === 1 || valuesPerLevel.some(({ individual }) => individual);
+    const podCounts = distinct && allEqual(counts) ? { universal: counts[0] } : { individual: counts };
+    slices.push({ domainCount: part.length, valuesPerLevel, podCounts });
   }
   return { levels: [...levels], slices };
 }
 
 export function expand({ levels, slices }: TopologyAssignment): ExpandedAssignment {
-  const domains = slices.flatMap(({ domainCount, valuesPerLevel, podCounts }) =>
-    Array.from({ length: domainCount }, (_, index) => ({
-      values: valuesPerLevel.map((values) => valueAt(values, index)),
-      count: podCounts.universal ?? podCounts.individual?.[index] ?? 0,
-    })),
-  );
-  return { levels: [...levels], domains };
+  return { levels: [...levels], domains: slices.flatMap(domainsOf) };
+}
+
+function domainsOf({ domainCount, valuesPerLevel, podCounts }: Slice): Domain[] {
+  const { universal = 0, individual } = podCounts;
+  const valuesAt = (index: number): string[] => valuesPerLevel.map((values) => valueAt(values, index));
+  const listed = individual ?? valuesPerLevel.find((values) => values.individual)?.individual?.roots;
+  // With nothing listed it is all one domain, and a short slice must not become a list of any length.
+  if (!listed) return [{ values: valuesAt(0), count: universal * domainCount }];
+  return listed.map((_, index) => ({ values: valuesAt(index), count: individual?.[index] ?? universal }));
 }
 
 function valueAt({ universal = '', individual }: LevelValues, index: number): string {

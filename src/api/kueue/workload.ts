@@ -1,129 +1,131 @@
+// Every admission passes these rules twice, so they look only at single fields. The webhook compares pod sets.
 import * as z from 'zod';
-import { condition, stringMap, strings, time } from '../common.ts';
-import { defaulted, podTemplate, resourceList, toleration } from './fields.ts';
-import { MAIN_POD_SET } from './names.ts';
+import {
+  atLeast,
+  defaulted,
+  int32,
+  keyed,
+  objectName,
+  podTemplate,
+  type Rule,
+  ruled,
+  unchanged,
+} from './fields.ts';
+import {
+  type checkState,
+  gateName,
+  levelLabel,
+  perPodSet,
+  type podSetAssignment,
+  podSetName,
+  type topologyAssignment,
+  workloadStatus,
+} from './workload-status.ts';
 
-/** The API server gives a default to what is left out, so a stored object always has these. */
-const podSetName = z.string().default(MAIN_POD_SET);
+export type TopologyAssignment = z.infer<typeof topologyAssignment>;
+export type PodSetAssignment = z.infer<typeof podSetAssignment>;
+export type CheckState = z.infer<typeof checkState>;
+export type WorkloadStatus = z.infer<typeof workloadStatus>;
 
-const topologyRequest = z.object({
-  required: z.string().optional(),
-  preferred: z.string().optional(),
+export const topologyRequest = z.object({
+  required: levelLabel.optional(),
+  preferred: levelLabel.optional(),
   unconstrained: z.boolean().optional(),
-  podIndexLabel: z.string().optional(),
-  subGroupIndexLabel: z.string().optional(),
-  subGroupCount: z.int().optional(),
-  podSetGroupName: z.string().optional(),
-  podSetSliceRequiredTopology: z.string().optional(),
-  podSetSliceSize: z.int().optional(),
+  podIndexLabel: levelLabel.optional(),
+  subGroupIndexLabel: levelLabel.optional(),
+  subGroupCount: int32.optional(),
+  podSetGroupName: z.string().max(256).optional(),
+  podSetSliceRequiredTopology: levelLabel.optional(),
+  podSetSliceSize: int32.optional(),
   podsetSliceRequiredTopologyConstraints: z
-    .array(z.object({ topology: z.string(), size: z.int() }))
+    .array(z.object({ topology: levelLabel.min(1), size: atLeast(1) }))
+    .max(3)
     .optional(),
 });
 export type TopologyRequest = z.infer<typeof topologyRequest>;
 
-const podSet = z.object({
+export const podSet = z.object({
   name: podSetName,
   template: podTemplate,
-  count: z.int().default(1),
-  minCount: z.int().optional(),
+  count: atLeast(0).default(1),
+  minCount: atLeast(1).optional(),
   topologyRequest: topologyRequest.optional(),
 });
 export type PodSet = z.infer<typeof podSet>;
 
-const topologyAssignment = z.object({
-  levels: strings,
-  slices: z.array(
-    z.object({
-      domainCount: z.int(),
-      valuesPerLevel: z.array(
-        z.object({
-          universal: z.string().optional(),
-          individual: z
-            .object({ prefix: z.string().optional(), suffix: z.string().optional(), roots: strings })
-            .optional(),
-        }),
-      ),
-      podCounts: z.object({ universal: z.int().optional(), individual: z.array(z.int()).optional() }),
-    }),
-  ),
-});
-export type TopologyAssignment = z.infer<typeof topologyAssignment>;
+export function podSetsOf<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
+  const bounded = ruled(item, {
+    rule: '!has(self.minCount) || self.minCount <= self.count',
+    fieldPath: '.minCount',
+    message: 'must not be above count',
+  });
+  return keyed(perPodSet(bounded).min(1));
+}
 
-const podSetAssignment = z.object({
-  name: podSetName,
-  flavors: stringMap.optional(),
-  resourceUsage: resourceList.optional(),
-  count: z.int().optional(),
-  topologyAssignment: topologyAssignment.optional(),
-  delayedTopologyRequest: z.enum(['Pending', 'Ready']).optional(),
-});
-export type PodSetAssignment = z.infer<typeof podSetAssignment>;
+const priorityClassRef = ruled(
+  z.object({
+    group: z.enum(['kueue.x-k8s.io', 'scheduling.k8s.io']),
+    kind: z.enum(['WorkloadPriorityClass', 'PriorityClass']),
+    name: objectName.min(1),
+  }),
+  {
+    rule: "(self.group == 'scheduling.k8s.io') == (self.kind == 'PriorityClass')",
+    fieldPath: '.kind',
+    message: 'must be PriorityClass in scheduling.k8s.io, and WorkloadPriorityClass in kueue.x-k8s.io',
+  },
+);
 
-const checkState = z.object({
-  name: z.string(),
-  state: z.enum(['Pending', 'Ready', 'Retry', 'Rejected']),
-  lastTransitionTime: time,
-  message: z.string(),
-  requeueAfterSeconds: z.int().optional(),
-  retryCount: z.int().optional(),
-  podSetUpdates: z
-    .array(
-      z.object({
-        name: z.string(),
-        labels: stringMap.optional(),
-        annotations: stringMap.optional(),
-        nodeSelector: stringMap.optional(),
-        tolerations: z.array(toleration).optional(),
-      }),
-    )
-    .optional(),
+export const workloadSpec = z.object({
+  podSets: podSetsOf(podSet).optional(),
+  queueName: objectName.optional(),
+  priorityClassRef: priorityClassRef.optional(),
+  priority: int32.optional(),
+  active: defaulted(z.boolean(), true),
+  maximumExecutionTimeSeconds: atLeast(1).optional(),
+  preemptionGates: keyed(z.array(z.object({ name: gateName })).max(8)).optional(),
 });
-export type CheckState = z.infer<typeof checkState>;
 
-const status = z.object({
-  conditions: z.array(condition).optional(),
-  admission: z
-    .object({ clusterQueue: z.string().optional(), podSetAssignments: z.array(podSetAssignment).optional() })
-    .optional(),
-  requeueState: z.object({ count: z.int().optional(), requeueAt: time.optional() }).optional(),
-  reclaimablePods: z.array(z.object({ name: z.string(), count: z.int() })).optional(),
-  admissionChecks: z.array(checkState).optional(),
-  resourceRequests: z.array(z.object({ name: z.string(), resources: resourceList.optional() })).optional(),
-  accumulatedPastExecutionTimeSeconds: z.int().optional(),
-  schedulingStats: z
-    .object({
-      evictions: z
-        .array(z.object({ reason: z.string(), underlyingCause: z.string(), count: z.int() }))
-        .optional(),
-    })
-    .optional(),
-  nominatedClusterNames: strings.optional(),
-  clusterName: z.string().optional(),
-  unhealthyNodes: z.array(z.object({ name: z.string() })).optional(),
-  preemptionGates: z
-    .array(z.object({ name: z.string(), position: z.enum(['Closed', 'Open']), lastTransitionTime: time }))
-    .optional(),
-});
-export type WorkloadStatus = z.infer<typeof status>;
+export function priorityGoesWith(classField: string): Rule {
+  return {
+    rule: `!has(self.${classField}) || has(self.priority)`,
+    fieldPath: '.priority',
+    message: `must be set when ${classField} is`,
+  };
+}
 
-export const workload = z.object({
-  spec: z
-    .object({
-      podSets: z.array(podSet).optional(),
-      queueName: z.string().optional(),
-      priorityClassRef: z
-        .object({
-          group: z.enum(['kueue.x-k8s.io', 'scheduling.k8s.io']),
-          kind: z.enum(['WorkloadPriorityClass', 'PriorityClass']),
-          name: z.string(),
-        })
-        .optional(),
-      priority: z.int().optional(),
-      active: defaulted(z.boolean(), true),
-      maximumExecutionTimeSeconds: z.int().optional(),
-      preemptionGates: z.array(z.object({ name: z.string() })).optional(),
-    })
-    .optional(),
-  status: status.optional(),
-});
+const holdsQuota = (object: string): string => `has(${object}.status) && has(${object}.status.admission)`;
+const isTrue = (object: string, type: string): string =>
+  `has(${object}.status) && has(${object}.status.conditions) && ` +
+  `${object}.status.conditions.exists(c, c.type == '${type}' && c.status == 'True')`;
+
+/** `kept` is CEL for what must stay true of this field of the spec. */
+export function whileReserved(field: string, kept = unchanged(`spec.${field}`)): Rule {
+  return {
+    rule: `!(${holdsQuota('oldSelf')}) || ${kept}`,
+    fieldPath: `.spec.${field}`,
+    message: 'is immutable while the Workload holds quota',
+  };
+}
+
+export const RULES_OF_BOTH_VERSIONS: readonly Rule[] = [
+  whileReserved('queueName'),
+  {
+    rule: `${unchanged('spec.maximumExecutionTimeSeconds')} || !(${isTrue('oldSelf', 'Admitted')})`,
+    fieldPath: '.spec.maximumExecutionTimeSeconds',
+    message: 'is immutable while the Workload is admitted',
+  },
+];
+
+// A WorkloadPriorityClass may be exchanged for another. A pod's class is part of the pod.
+const SAME_KIND_OF_CLASS =
+  `${unchanged('spec.priorityClassRef')} || (has(self.spec.priorityClassRef) && has(oldSelf.spec.priorityClassRef) && ` +
+  "self.spec.priorityClassRef.kind != 'PriorityClass' && oldSelf.spec.priorityClassRef.kind != 'PriorityClass')";
+
+export const workload = ruled(
+  z.object({
+    spec: ruled(workloadSpec, priorityGoesWith('priorityClassRef')).optional(),
+    status: workloadStatus.optional(),
+  }),
+  ...RULES_OF_BOTH_VERSIONS,
+  whileReserved('priorityClassRef', SAME_KIND_OF_CLASS),
+);
