@@ -3,6 +3,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 export class Metrics {
   readonly #registry = new Registry();
   readonly #registers = [this.#registry];
+  readonly #included = new Set<() => Promise<string>>();
 
   readonly leader = new Gauge({
     name: 'berth_leader',
@@ -51,7 +52,15 @@ export class Metrics {
     collectDefaultMetrics({ register: this.#registry });
   }
 
-  render(): Promise<string> {
-    return this.#registry.metrics();
+  /** Serves a module's own metrics for as long as it runs. */
+  include(render: () => Promise<string>, until: AbortSignal): void {
+    if (until.aborted) return;
+    this.#included.add(render);
+    until.addEventListener('abort', () => this.#included.delete(render));
+  }
+
+  async render(): Promise<string> {
+    const parts = await Promise.all([this.#registry.metrics(), ...[...this.#included].map((each) => each())]);
+    return parts.join('');
   }
 }
