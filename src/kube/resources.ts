@@ -45,6 +45,7 @@ export const PODS = v1<Pod>('', 'Pod');
 export const SECRETS = v1<Secret>('', 'Secret');
 export const DAEMON_SETS = v1<DaemonSet>('apps', 'DaemonSet');
 export const DEPLOYMENTS = v1<Deployment>('apps', 'Deployment');
+export const REPLICA_SETS = v1<KubeObject>('apps', 'ReplicaSet');
 export const LEASES = v1<Lease>('coordination.k8s.io', 'Lease');
 export const LIMIT_RANGES = v1<LimitRange>('', 'LimitRange');
 export const JOBS = v1<Job>('batch', 'Job');
