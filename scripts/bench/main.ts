@@ -2,25 +2,31 @@
 import { join } from 'node:path';
 import { runLab } from '../lab/launcher.ts';
 import { PROJECT } from '../lab/layout.ts';
-import type { Profiles } from '../lab/plan.ts';
 import { catchSignals, failureStatus } from '../lab/processes.ts';
+import { benchAdmission } from './admission/index.ts';
 
-/** Each is a file here, with the lab that it runs in. */
-const BENCHMARKS: Record<string, Profiles> = {
-  agent: { 'node-1': 'nvidia', 'node-2': 'amd' },
-  features: { 'node-1': 'nvidia', 'node-2': 'amd' },
-};
+type Benchmark = (options: string[]) => Promise<number>;
+
+function onGpuNodes(file: string): Benchmark {
+  return (options) =>
+    runLab({
+      nodes: { 'node-1': 'nvidia', 'node-2': 'amd' },
+      command: [process.execPath, '--import=tsx', join(import.meta.dirname, file), ...options],
+      cwd: PROJECT,
+    });
+}
+
+const BENCHMARKS = new Map([
+  ['agent', onGpuNodes('agent.ts')],
+  ['features', onGpuNodes('features.ts')],
+  ['admission', benchAdmission],
+]);
 
 const [name = '', ...options] = process.argv.slice(2);
-const nodes = BENCHMARKS[name];
-if (!nodes) {
-  console.error(`Usage: npm run bench -- ${Object.keys(BENCHMARKS).join('|')}`);
+const benchmark = BENCHMARKS.get(name);
+if (!benchmark) {
+  console.error(`Usage: npm run bench -- ${[...BENCHMARKS.keys()].join('|')}`);
   process.exit(2);
 }
 catchSignals();
-const script = join(import.meta.dirname, `${name}.ts`);
-process.exitCode = await runLab({
-  nodes,
-  command: [process.execPath, '--import=tsx', script, ...options],
-  cwd: PROJECT,
-}).catch(failureStatus);
+process.exitCode = await benchmark(options).catch(failureStatus);

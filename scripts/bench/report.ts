@@ -16,7 +16,9 @@ export function report(columns: readonly string[], figures: readonly Figure[]): 
     limit === undefined || values.every((value) => value <= limit);
   const rows = figures.map((figure) => [
     figure.name,
-    ...figure.values.map((value) => `${Number(value.toPrecision(3))} ${figure.unit}`),
+    ...figure.values.map((value) =>
+      Number.isNaN(value) ? '' : `${Number(value.toPrecision(3))} ${figure.unit}`,
+    ),
     figure.limit === undefined ? '' : `${figure.limit} ${figure.unit}`,
     figure.limit === undefined ? '' : met(figure) ? 'met' : 'MISSED',
   ]);
