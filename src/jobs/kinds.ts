@@ -1,0 +1,7 @@
+import { batchJob } from './batch-job.ts';
+import { jobSet } from './jobset.ts';
+import type { JobKind } from './kind.ts';
+import { rayCluster, rayJob, rayService } from './ray.ts';
+
+/** The controllers, rights and webhooks of suspendable jobs all follow from this list. */
+export const JOB_KINDS: readonly JobKind[] = [batchJob, jobSet, rayJob, rayCluster, rayService];
