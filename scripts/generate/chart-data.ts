@@ -4,17 +4,10 @@ import { crdName } from '../../src/api/crd.ts';
 import { CRDS } from '../../src/kube/resources.ts';
 import type { PolicyRule } from '../../src/kube/types.ts';
 import { kindsOf } from '../../src/modules/manifests.ts';
-import { allow, type Module, READ } from '../../src/modules/module.ts';
+import { aggregateTo, allow, type Module, READ, type UserRole } from '../../src/modules/module.ts';
 import { pathOf, resourceOf, type WebhookDefinition } from '../../src/modules/webhook.ts';
 
 const WRITE = ['create', 'update', 'patch', 'delete', 'deletecollection'];
-
-interface UserRole {
-  name: string;
-  module: string;
-  aggregateTo: string[];
-  rules: PolicyRule[];
-}
 
 export function chartData(modules: readonly Module[]): object {
   const agent = modules.flatMap(({ rights }) => rights.agent);
@@ -41,6 +34,9 @@ export function chartData(modules: readonly Module[]): object {
         operations: ['CREATE', 'UPDATE', 'DELETE'],
       })),
     webhooks: webhookLimits(modules),
+    convertedCrds: modules
+      .flatMap(kindsOf)
+      .flatMap(({ name, converted }) => (converted ? [crdName(name)] : [])),
   };
 }
 
@@ -66,14 +62,21 @@ function isAboutNodes({ resources = [] }: PolicyRule): boolean {
   return resources.every((resource) => resource === 'nodes' || resource === 'nodes/status');
 }
 
-function userRoles(module: Module): UserRole[] {
-  const kinds = kindsOf(module);
-  const role = (name: string, aggregateTo: string[], rules: PolicyRule[]): UserRole[] =>
-    rules.length > 0
-      ? [{ name: `berth-${module.name}-${name}`, module: module.name, aggregateTo, rules }]
-      : [];
-  const read = kinds.map(({ name }) => allow(READ, name));
-  const write = (module.usersWrite ?? []).map((kind) => allow(WRITE, kind));
+function userRoles(module: Module): (UserRole & { module: string })[] {
   // Kubernetes itself aggregates view into edit.
-  return [...role('view', ['view'], read), ...role('edit', ['edit', 'admin'], write)];
+  const roles = module.userRoles ?? [
+    {
+      name: 'view',
+      labels: [aggregateTo('view')],
+      rules: kindsOf(module).map(({ name }) => allow(READ, name)),
+    },
+    {
+      name: 'edit',
+      labels: [aggregateTo('edit'), aggregateTo('admin')],
+      rules: (module.usersWrite ?? []).map((kind) => allow(WRITE, kind)),
+    },
+  ];
+  return roles
+    .filter(({ rules }) => rules.length > 0)
+    .map((role) => ({ ...role, name: `berth-${module.name}-${role.name}`, module: module.name }));
 }

@@ -7,6 +7,7 @@ import type { ModuleName } from '../modules/module.ts';
 import { claim, contestedKinds, ownershipOf } from '../modules/ownership.ts';
 import { describeRivals, empowered, isRival, type Workload, WORKLOAD_KINDS } from '../modules/rivals.ts';
 import { type Install, isEnabled, readInstall } from '../modules/settings.ts';
+import { hasWebhooks } from '../modules/vacating.ts';
 import {
   type ClusterFlags,
   moduleNamed,
@@ -140,9 +141,11 @@ async function findRivalry(
   return `${describeRivals(module, rivals)}${hint}`;
 }
 
-async function isComplete(client: KubeClient, { name }: SwitchableModule): Promise<boolean> {
+async function isComplete(client: KubeClient, module: SwitchableModule): Promise<boolean> {
+  const handover = HANDOVERS[module.name];
+  if (!handover.isComplete) return hasWebhooks(client, module);
   const index = (await readIndex(client))?.spec.index;
-  return index !== undefined && HANDOVERS[name].isComplete(index);
+  return index !== undefined && handover.isComplete(index);
 }
 
 async function awaitedFrom(client: KubeClient, module: SwitchableModule): Promise<string | undefined> {

@@ -31,7 +31,7 @@ export function moduleNamed(name: string): SwitchableModule {
   const module = SWITCHABLE_MODULES.find((each) => each.name === name);
   if (module) return module;
   throw new Error(
-    `there is no module ${JSON.stringify(name)}; there are ${SWITCHABLE_MODULES.map((each) => each.name).join(' and ')}`,
+    `there is no module ${JSON.stringify(name)}; there are ${new Intl.ListFormat('en-GB').format(SWITCHABLE_MODULES.map((each) => each.name))}`,
   );
 }
 

@@ -8,8 +8,11 @@ import type { Say } from './cluster.ts';
 export interface Handover {
   /** How to stop the tool safely, which runs as these workloads. */
   advice(client: KubeClient, workloads: readonly Workload[], install: Install): Promise<string> | string;
-  /** Whether the agents have been told all that the tool's objects say. */
-  isComplete(index: PolicyIndex): boolean;
+  /**
+   * Whether the agents have been told all that the tool's objects say. A module in which they have no part is
+   * complete once it has its webhooks.
+   */
+  isComplete?(index: PolicyIndex): boolean;
   /** Says what adopting would change for the worse, and returns that in short, with what to do about it. */
   objection(client: KubeClient, install: Install, timeoutMs: number, say: Say): Promise<string | undefined>;
   /** Runs once the tool has stopped, before its CRDs are taken. It can be repeated. */

@@ -8,7 +8,8 @@ import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../kube/resources.ts';
 import type { WebhookConfiguration } from '../kube/types.ts';
 import { kindsOf } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
-import { contestedKinds, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
+import { contestedKinds, disclaim, ownershipOf } from '../modules/ownership.ts';
+import { hasWebhooks, type Held, isOccupying, vacate } from '../modules/vacating.ts';
 import { webhookName, type WebhookRule } from '../modules/webhook.ts';
 import {
   type ClusterFlags,
@@ -18,13 +19,17 @@ import {
   readSettings,
   retryOnConflict,
   type Say,
+  someOf,
   SWITCHABLE_MODULES,
+  waitFor,
   withClient,
 } from './cluster.ts';
 
 export interface ReleaseFlags extends ClusterFlags {
   all?: boolean;
 }
+
+const STOP_TIMEOUT_MS = 5000;
 
 export async function releaseCommand(name: string | undefined, flags: ReleaseFlags, say: Say): Promise<void> {
   if ((name === undefined) !== Boolean(flags.all)) throw new Error('name one module, or give --all');
@@ -43,7 +48,7 @@ export async function releaseCommand(name: string | undefined, flags: ReleaseFla
   });
 }
 
-/** The CRDs go first, so that a coordinator that is running undoes none of the rest. Each step can be repeated. */
+/** Each step can be repeated, and the last CRD goes only when all else is done. */
 async function release(
   client: KubeClient,
   module: Module,
@@ -51,30 +56,40 @@ async function release(
   install: string,
   say: Say,
 ): Promise<void> {
+  const held: Held[] = [];
   for (const kind of kinds) {
-    await retryOnConflict(async () => {
+    const crd = await readCrd(client, kind);
+    if (crd && ownershipOf(crd, install) === 'ours') held.push({ kind, crd });
+  }
+  const giveUp = (kind: KindDefinition): Promise<void> =>
+    retryOnConflict(async () => {
       const crd = await readCrd(client, kind);
       if (!crd || ownershipOf(crd, install) !== 'ours') return;
-      for (const name of await dropFinalizers(client, module, kind.name))
-        say(`Removed a finalizer from ${name}.`);
       await disclaim(client, crd, install);
       say(`Released ${nameOf(crd)}. Its objects stay.`);
     });
-  }
 
+  // One CRD less stops the module, so that a coordinator that is running undoes none of the rest.
+  const first = held.find(({ kind }) => !kind.converted && !module.finalizers?.has(kind.name));
+  if (first) await giveUp(first.kind);
   const whole = kinds.length === kindsOf(module).length;
-  const isReleased = ({ needs }: WebhookRule): boolean => whole || kinds.some(({ name }) => name === needs);
-  const unwanted = (module.webhooks ?? [])
-    .filter(({ rules }) => rules.every(isReleased))
-    .map((webhook) => webhookName(module, webhook));
-  for (const resource of [VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS]) {
+  if (module.leftovers) {
+    // A coordinator removes the webhooks once its last write has been answered.
+    await waitFor(
+      async () => ((await hasWebhooks(client, module)) ? 'the coordinator' : undefined),
+      STOP_TIMEOUT_MS,
+    );
+  }
+  await removeWebhooks(client, module, ({ needs }) => whole || kinds.some(({ name }) => name === needs));
+
+  const occupying = isOccupying(module, held);
+  if (occupying) {
     await retryOnConflict(async () => {
-      const stored = await readWebhooks(client, resource);
-      const webhooks = stored?.webhooks?.filter(({ name }) => !unwanted.includes(name));
-      if (webhooks?.length !== stored?.webhooks?.length)
-        await client.replace(resource, { ...stored, webhooks });
+      const freed = await vacate(client, module, held);
+      if (freed.length > 0) say(`Removed a finalizer from ${someOf(freed)}.`);
     });
   }
+  for (const { kind } of held) await giveUp(kind);
 
   if (!whole) {
     const tool = module.replaces?.name;
@@ -89,7 +104,26 @@ async function release(
     const body = { metadata: unchangedSince(index), spec: { index: { [module.name]: null } } };
     await client.patch(NODE_POLICIES, { name: POLICY_INDEX }, { type: 'merge', body });
   });
-  say(`The ${module.name} module is inactive. Nodes keep what it gave them.`);
+  say(`The ${module.name} module is inactive.${module.leftovers ? '' : ' Nodes keep what it gave them.'}`);
+  if (occupying) for (const line of (await module.leftovers?.(client)) ?? []) say(line);
+}
+
+async function removeWebhooks(
+  client: KubeClient,
+  module: Module,
+  isReleased: (rule: WebhookRule) => boolean,
+): Promise<void> {
+  const unwanted = (module.webhooks ?? [])
+    .filter(({ rules }) => rules.every(isReleased))
+    .map((webhook) => webhookName(module, webhook));
+  for (const resource of [VALIDATING_WEBHOOKS, MUTATING_WEBHOOKS]) {
+    await retryOnConflict(async () => {
+      const stored = await readWebhooks(client, resource);
+      const webhooks = stored?.webhooks?.filter(({ name }) => !unwanted.includes(name));
+      if (webhooks?.length !== stored?.webhooks?.length)
+        await client.replace(resource, { ...stored, webhooks });
+    });
+  }
 }
 
 function readWebhooks(

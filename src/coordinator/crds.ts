@@ -1,12 +1,14 @@
-import { DIGEST } from '../api/berth/names.ts';
+import { DIGEST, OWNER_LABEL } from '../api/berth/names.ts';
 import { crdName, type KindDefinition, type KindName } from '../api/crd.ts';
 import type { WatchCache } from '../kube/cache.ts';
-import { hasCondition, unchangedSince } from '../kube/objects.ts';
+import { hasCondition, nameOf, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
-import { crdOf, kindsOf } from '../modules/manifests.ts';
+import { callsBerth, endConversion } from '../modules/conversion.ts';
+import { crdOf, type CrdOptions, kindsOf } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
 import { claim, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
+import type { Held } from '../modules/vacating.ts';
 import type { Runner } from './runner.ts';
 
 /** The CRDs of one module. */
@@ -23,6 +25,10 @@ export class ModuleCrds {
       cache.onChange(onChange);
       this.#caches.set(crdName(kind.name), cache);
     }
+  }
+
+  get synced(): boolean {
+    return [...this.#caches.values()].every(({ synced }) => synced);
   }
 
   /** Those that are another tool's, and not shared. */
@@ -54,22 +60,48 @@ export class ModuleCrds {
     return ownershipOf(this.#stored(kind), install) === 'ours';
   }
 
+  held(install: string): Held[] {
+    return kindsOf(this.#module).flatMap((kind) => {
+      const crd = this.#stored(kind.name);
+      return crd && ownershipOf(crd, install) === 'ours' ? [{ kind, crd }] : [];
+    });
+  }
+
+  /** Those of Berth's whose conversion would fail with a certificate from this bundle. */
+  distrusting(caBundle: string): CustomResourceDefinition[] {
+    return kindsOf(this.#module)
+      .map(({ name }) => this.#stored(name))
+      .filter(callsBerth)
+      .filter(({ metadata }) => metadata?.labels?.[OWNER_LABEL])
+      .filter(({ spec }) => spec.conversion?.webhook?.clientConfig?.caBundle !== caBundle);
+  }
+
+  /** The API server converts whether or not the module is active. */
+  async trust(caBundle: string): Promise<void> {
+    for (const crd of this.distrusting(caBundle)) {
+      const spec = { conversion: { webhook: { clientConfig: { caBundle } } } };
+      const body = { metadata: unchangedSince(crd), spec };
+      await this.#runner.client.patch(CRDS, { name: nameOf(crd) }, { type: 'merge', body });
+    }
+  }
+
   /** Creates or upgrades each that is not another tool's. One that fails does not hold up the rest. */
-  async converge(kinds: readonly KindDefinition[], install: string): Promise<void> {
-    const results = await Promise.allSettled(kinds.map((kind) => this.#converge(kind, install)));
+  async converge(kinds: readonly KindDefinition[], install: string, options: CrdOptions): Promise<void> {
+    const results = await Promise.allSettled(kinds.map((kind) => this.#converge(kind, install, options)));
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
   /** Gives up those that are or could become Berth's, so that only `berth adopt` makes them so again. */
   async standBack(kinds: readonly KindDefinition[], install: string): Promise<void> {
-    for (const { name } of kinds) {
-      const stored = this.#stored(name);
+    const { client } = this.#runner;
+    for (const kind of kinds) {
+      const stored = this.#stored(kind.name);
       if (stored && ownershipOf(stored, install) !== 'foreign')
-        await disclaim(this.#runner.client, stored, install);
+        await disclaim(client, await endConversion(client, kind, stored), install);
     }
   }
 
-  async #converge(kind: KindDefinition, install: string): Promise<void> {
+  async #converge(kind: KindDefinition, install: string, options: CrdOptions): Promise<void> {
     const { client, log } = this.#runner;
     let stored = this.#stored(kind.name);
     const ownership = ownershipOf(stored, install);
@@ -81,7 +113,8 @@ export class ModuleCrds {
     }
     if (stored && ownership === 'unclaimed') stored = await claim(client, stored, this.#module);
 
-    const wanted = crdOf(this.#module, kind);
+    if (kind.converted && !options.caBundle) return;
+    const wanted = crdOf(this.#module, kind, options);
     if (stored?.metadata?.annotations?.[DIGEST] === wanted.metadata?.annotations?.[DIGEST]) return;
     const name = crdName(kind.name);
     // Unforced, an apply conflicts with a CRD that another tool has just made. Unlike a create, RBAC can limit it by name.

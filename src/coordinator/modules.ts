@@ -1,9 +1,9 @@
-import { SETTINGS } from '../api/berth/names.ts';
+import { CERTIFICATE_SECRET, SETTINGS } from '../api/berth/names.ts';
 import { crdName, type KindDefinition, type KindName } from '../api/crd.ts';
 import { digestOf } from '../api/digest.ts';
 import type { WatchCache } from '../kube/cache.ts';
-import { CONFIG_MAPS } from '../kube/resources.ts';
-import type { ConfigMap } from '../kube/types.ts';
+import { CONFIG_MAPS, SECRETS } from '../kube/resources.ts';
+import type { ConfigMap, Secret } from '../kube/types.ts';
 import { core } from '../modules/core.ts';
 import { MODULES } from '../modules/index.ts';
 import { kindsOf } from '../modules/manifests.ts';
@@ -22,6 +22,8 @@ import { WantedPolicies } from './policies/wanted.ts';
 import { startQueues } from './queues/index.ts';
 import { Rivals } from './rivals.ts';
 import { type Enqueue, Runner } from './runner.ts';
+import { vacateOnce } from './vacating.ts';
+import { caBundle, readKeyring } from './webhooks/keyring.ts';
 import { followReach, type Reach } from './webhooks/reach.ts';
 import type { Demands } from './webhooks/wanted.ts';
 
@@ -48,8 +50,9 @@ export class Modules implements Demands {
   readonly #namespace: string;
   readonly #onChange: () => void;
   readonly #settings: WatchCache<ConfigMap>;
+  readonly #secrets: WatchCache<Secret>;
   readonly #crds = new Map<Module, ModuleCrds>();
-  readonly #states = new Map<Module, { state: State; digest: string; runner?: Runner }>();
+  readonly #states = new Map<Module, { state: State; digest: string; runner: Runner }>();
   #reach: Reach | undefined;
   readonly #policies = new WantedPolicies();
   readonly #rivals: Rivals;
@@ -65,6 +68,8 @@ export class Modules implements Demands {
     this.#rivals = new Rivals(runner, this.#enqueue);
     this.#settings = runner.watchOne(CONFIG_MAPS, SETTINGS.configMap, namespace);
     this.#settings.onChange(() => this.#enqueueAll());
+    this.#secrets = runner.watchOne(SECRETS, CERTIFICATE_SECRET, namespace);
+    this.#secrets.onChange(() => this.#enqueueAll());
     for (const module of MODULES) {
       this.#crds.set(module, new ModuleCrds(runner, module, () => this.#enqueue(module.name)));
     }
@@ -82,8 +87,13 @@ export class Modules implements Demands {
     return this.#reach;
   }
 
+  /** Whether every CRD that has the coordinator convert is known to trust this bundle. */
+  crdsTrust(bundle: string): boolean {
+    return [...this.#crds.values()].every((crds) => crds.synced && crds.distrusting(bundle).length === 0);
+  }
+
   async stop(): Promise<void> {
-    for (const { runner } of this.#states.values()) await runner?.stop();
+    for (const { runner } of this.#states.values()) await runner.stop();
   }
 
   #enqueueAll(): void {
@@ -93,6 +103,9 @@ export class Modules implements Demands {
   async #reconcile(name: string): Promise<void> {
     const [module, crds] = [...this.#crds].find(([each]) => each.name === name) ?? [];
     if (!module || !crds) return;
+    const bundle = caBundle(readKeyring(this.#secrets.get(CERTIFICATE_SECRET)));
+    // Before all else, since no fault in the settings may keep objects from being read.
+    if (bundle) await crds.trust(bundle);
     const settingsObject = this.#settings.get(SETTINGS.configMap);
     // Without its settings Berth carries on as it was: defaults could undo what an admin chose.
     if (!settingsObject) throw new Error(`there is no ConfigMap ${this.#namespace}/${SETTINGS.configMap}`);
@@ -103,8 +116,13 @@ export class Modules implements Demands {
     const state = this.#judge(module, crds, install, obstacle);
     await this.#enter(module, state, install, settingsObject);
     if (rivals.length > 0) await crds.standBack(contestedKinds(module), install.uid);
-    if (state.is === 'active' || state.is === 'starting')
-      await crds.converge(kindsBeside(obstacle, module), install.uid);
+    if (state.is === 'active' || state.is === 'starting') {
+      await crds.converge(kindsBeside(obstacle, module), install.uid, {
+        namespace: this.#namespace,
+        caBundle: bundle,
+        servesOlder: module.servesOlderVersions?.(install.settings),
+      });
+    }
   }
 
   #judge(module: Module, crds: ModuleCrds, install: Install, obstacle: Obstacle | undefined): State {
@@ -131,15 +149,14 @@ export class Modules implements Demands {
     const digest = digestOf([{ ...state, kinds }, name === 'core' ? null : install.settings[name]]);
     const before = this.#states.get(module);
     if (digest === before?.digest) return;
-    await before?.runner?.stop();
+    await before?.runner.stop();
     if (isInIndex(name)) this.#policies.suspend(name);
     if (name === 'queues') this.#reach = undefined;
 
-    let runner: Runner | undefined;
+    const { client, log, metrics, signal } = this.#runner;
+    const runner = new Runner({ client, metrics, log: log.child({ module: name }) }, signal);
     let fault: string | undefined;
     if ('kinds' in state) {
-      const { client, log, metrics, signal } = this.#runner;
-      runner = new Runner({ client, metrics, log: log.child({ module: name }) }, signal);
       const [policies, trial] = [this.#policies, state.is === 'on-trial'];
       if (name === 'core') publishPolicies(runner, policies);
       else {
@@ -160,10 +177,12 @@ export class Modules implements Demands {
           this.#onChange();
         });
       }
-      runner.start();
     } else if (state.is !== 'starting' && isInIndex(name)) {
       this.#policies.declare(name, undefined);
     }
+    if (state.is === 'off' && module.leftovers)
+      vacateOnce(runner, module, () => this.#crds.get(module)?.held(install.uid) ?? [], settingsObject);
+    runner.start();
     this.#states.set(module, { state, digest, runner });
     const faulty: State = { is: 'inactive', reason: `its settings are not valid: ${fault}` };
     this.#report(module, fault ? faulty : state, settingsObject);

@@ -1,4 +1,4 @@
-import type { KubeClient } from './client.ts';
+import type { KubeClient, Selection } from './client.ts';
 import { unlessNotFound } from './errors.ts';
 import type { Resource } from './resources.ts';
 import type { KubeObject } from './types.ts';
@@ -9,10 +9,13 @@ const PAGE_SIZE = 200;
 export async function* listAll<T extends KubeObject>(
   client: KubeClient,
   resource: Resource<T>,
+  selection: Selection = {},
 ): AsyncGenerator<T> {
   let next: string | undefined;
   do {
-    const page = await client.list(resource, { limit: PAGE_SIZE, continue: next }).catch(unlessNotFound);
+    const page = await client
+      .list(resource, { ...selection, limit: PAGE_SIZE, continue: next })
+      .catch(unlessNotFound);
     yield* page?.items ?? [];
     next = page?.metadata.continue;
   } while (next);

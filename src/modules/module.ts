@@ -1,5 +1,6 @@
 import type { Settings } from '../api/berth/settings.ts';
 import type { KindDefinition, KindName } from '../api/crd.ts';
+import type { KubeClient } from '../kube/client.ts';
 import type { PolicyRule } from '../kube/types.ts';
 import type { WebhookDefinition } from './webhook.ts';
 
@@ -20,9 +21,15 @@ export interface Module {
   ownNamespaceRights?: readonly PolicyRule[];
   /** What the roles edit and admin may write. They keep that right while another tool acts on the kind. */
   usersWrite?: readonly KindName[];
+  /** In place of the usual two, by which `view` reads all its kinds and `edit` has `usersWrite`. */
+  userRoles?: readonly UserRole[];
+  /** Whether its kinds' older versions are served. By default they are. */
+  servesOlderVersions?: (settings: Settings) => boolean;
   webhooks?: readonly WebhookDefinition[];
   /** The finalizers that only it would remove, so that releasing it has to. */
   finalizers?: ReadonlyMap<KindName, readonly string[]>;
+  /** Says what waits for the module in vain once it is gone. Such a module clears up when it is switched off, too. */
+  leftovers?: (client: KubeClient) => Promise<string[]>;
   /** The tool that it replaces, which must not run at the same time. */
   replaces?: {
     name: string;
@@ -36,6 +43,17 @@ export interface Module {
      */
     groups?: readonly string[];
   };
+}
+
+/** A ClusterRole that only lends its rules to the roles that select one of its labels. */
+export interface UserRole {
+  name: string;
+  labels: readonly string[];
+  rules: readonly PolicyRule[];
+}
+
+export function aggregateTo(role: 'view' | 'edit' | 'admin'): string {
+  return `rbac.authorization.k8s.io/aggregate-to-${role}`;
 }
 
 /** Whether the module can be active while this kind of its own is left to the tool that it replaces. */

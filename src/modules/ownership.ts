@@ -1,11 +1,12 @@
 import { DIGEST, OWNER_LABEL, RELEASED_BY } from '../api/berth/names.ts';
 import type { KindDefinition, KindName } from '../api/crd.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { isConflict, unlessNotFound } from '../kube/errors.ts';
 import { removeFinalizers } from '../kube/finalizers.ts';
 import { listAll } from '../kube/listing.ts';
 import { nameOf, qualifiedName, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
-import type { CustomResourceDefinition } from '../kube/types.ts';
+import type { CustomResourceDefinition, KubeObject } from '../kube/types.ts';
 import { kindsOf } from './manifests.ts';
 import { canDoWithout, type Module } from './module.ts';
 
@@ -47,9 +48,26 @@ export async function dropFinalizers(client: KubeClient, module: Module, kind: K
   if (!finalizers) return [];
   const freed = [];
   for await (const object of listAll(client, kind)) {
-    if (await removeFinalizers(client, kind, object, finalizers)) freed.push(qualifiedName(object));
+    if (await free(client, kind, object, finalizers)) freed.push(qualifiedName(object));
   }
   return freed;
+}
+
+/** A pod's status changes often, so a conflict has it read again rather than all be listed again. */
+async function free(
+  client: KubeClient,
+  kind: KindName,
+  object: KubeObject,
+  finalizers: readonly string[],
+): Promise<boolean> {
+  try {
+    return await removeFinalizers(client, kind, object, finalizers);
+  } catch (error) {
+    if (!isConflict(error)) throw error;
+    const target = { name: nameOf(object), namespace: object.metadata?.namespace };
+    const current = await client.get(kind, target).catch(unlessNotFound);
+    return current !== undefined && removeFinalizers(client, kind, current, finalizers);
+  }
 }
 
 function mark(

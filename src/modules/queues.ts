@@ -22,6 +22,8 @@ import {
 import { allow, type Module, READ } from './module.ts';
 import { webhooksFor } from './queue-hook.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
+import { stillWaiting } from './queue-leftovers.ts';
+import { QUEUE_ROLES } from './queue-roles.ts';
 import { QUEUE_HOOKS } from './queue-webhooks.ts';
 
 const FOLLOW = ['list', 'watch'];
@@ -44,6 +46,9 @@ export const queues: Module = {
     ],
     agent: [],
   },
+  userRoles: QUEUE_ROLES,
+  servesOlderVersions: ({ queues: { serveV1beta1 } }) => serveV1beta1,
+  leftovers: stillWaiting,
   webhooks: webhooksFor(QUEUE_HOOKS),
   finalizers: new Map(FINALIZED.map((kind) => [kind, [FINALIZER.inUse]])),
   replaces: {

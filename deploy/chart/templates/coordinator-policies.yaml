@@ -87,8 +87,11 @@ spec:
       reason: Forbidden
     - expression: |-
         !object.spec.?conversion.?webhook.hasValue() ||
-        (oldObject != null && object.spec.?conversion == oldObject.spec.?conversion)
-      message: the coordinator may not set a conversion webhook
+        (oldObject != null && object.spec.?conversion == oldObject.spec.?conversion) ||
+        (object.metadata.name in {{ toJson $generated.convertedCrds }} &&
+          object.spec.conversion.webhook.clientConfig.?service.?name.orValue('') == 'berth-coordinator' &&
+          object.spec.conversion.webhook.clientConfig.service.namespace == '{{ .Release.Namespace }}')
+      message: the coordinator may set no conversion webhook but its own Service, for the kinds that it converts
       reason: Forbidden
     # The garbage collector would delete the CRD, and all objects of its kind, along with the owner.
     - expression: |-

@@ -8,8 +8,8 @@ metadata:
   name: {{ .name }}
   labels:
     {{- include "berth.labels" . | nindent 4 }}
-    {{- range .aggregateTo }}
-    rbac.authorization.k8s.io/aggregate-to-{{ . }}: 'true'
+    {{- range .labels }}
+    {{ . }}: 'true'
     {{- end }}
 rules: {{- toYaml .rules | nindent 2 }}
 {{- end }}

@@ -1,7 +1,7 @@
 import { CERTIFICATE_SECRET, WEBHOOK_CONFIGURATION } from '../../api/berth/names.ts';
 import { digestOf } from '../../api/digest.ts';
 import { unchangedSince } from '../../kube/objects.ts';
-import { MUTATING_WEBHOOKS, SECRETS, VALIDATING_WEBHOOKS } from '../../kube/resources.ts';
+import { CRDS, MUTATING_WEBHOOKS, SECRETS, VALIDATING_WEBHOOKS } from '../../kube/resources.ts';
 import type { Runner } from '../runner.ts';
 import { serviceHost } from './certificate.ts';
 import { caBundle, type Keyring, readKeyring, rotate, secretData } from './keyring.ts';
@@ -9,6 +9,7 @@ import { type Demands, wantedWebhooks } from './wanted.ts';
 
 // How long each API server gets to take in a new bundle.
 const TRUST_SETTLE_MS = 5000;
+const TRUST_CHECK_MS = 1000;
 const EXPIRY_CHECK_MS = 60_000;
 
 /**
@@ -23,20 +24,30 @@ export function registerWebhooks(runner: Runner, namespace: string, demands: Dem
     { resource: MUTATING_WEBHOOKS, stage: 'mutate' as const },
   ].map((each) => ({ ...each, cache: runner.watchOne(each.resource, WEBHOOK_CONFIGURATION) }));
   const trusted = new Map<string, { bundle: string; since: number }>();
+  const noteTrust = (kind: string, bundle: string): void => {
+    if (trusted.get(kind)?.bundle !== bundle) trusted.set(kind, { bundle, since: performance.now() });
+  };
 
-  const trustedForMs = (keyring: Keyring): number =>
-    Math.min(
-      ...configurations.map(({ resource }) => {
-        const trust = trusted.get(resource.kind);
-        return trust?.bundle === caBundle(keyring) ? performance.now() - trust.since : 0;
+  const trustedForMs = (keyring: Keyring): number => {
+    const bundle = caBundle(keyring);
+    if (!demands.crdsTrust(bundle)) trusted.delete(CRDS.kind);
+    else noteTrust(CRDS.kind, bundle);
+    return Math.min(
+      ...[CRDS, ...configurations.map(({ resource }) => resource)].map(({ kind }) => {
+        const trust = trusted.get(kind);
+        return trust?.bundle === bundle ? performance.now() - trust.since : 0;
       }),
     );
+  };
 
   const enqueueCertificate = runner.control('certificate', async (name, log) => {
     const secret = secrets.get(name);
     const keyring = readKeyring(secret);
     const unsettledMs = TRUST_SETTLE_MS - trustedForMs(keyring);
-    enqueueCertificate(name, keyring.next.cert && unsettledMs > 0 ? unsettledMs : EXPIRY_CHECK_MS);
+    enqueueCertificate(
+      name,
+      keyring.next.cert && unsettledMs > 0 ? Math.min(unsettledMs, TRUST_CHECK_MS) : EXPIRY_CHECK_MS,
+    );
 
     const rotated = await rotate(keyring, {
       host: serviceHost(namespace),
@@ -73,7 +84,7 @@ export function registerWebhooks(runner: Runner, namespace: string, demands: Dem
       await client.replace(configuration.resource, { ...stored, webhooks });
       log.info({ webhooks: webhooks.map((webhook) => webhook.name) }, 'registered webhooks');
     }
-    if (trusted.get(kind)?.bundle !== bundle) trusted.set(kind, { bundle, since: performance.now() });
+    noteTrust(kind, bundle);
   });
 
   const review = (): void => {

@@ -20,6 +20,7 @@ export interface Demands {
   /** With a kind, whether the module acts on that. */
   isActive(module: Module, kind?: KindName): boolean | undefined;
   readonly reach: Reach | undefined;
+  crdsTrust(caBundle: string): boolean;
 }
 
 type Selector = Webhook['namespaceSelector'];

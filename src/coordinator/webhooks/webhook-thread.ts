@@ -8,7 +8,9 @@ import type { Settings } from '../../api/berth/settings.ts';
 import { KubeClient } from '../../kube/client.ts';
 import { loadKubeConfig } from '../../kube/config.ts';
 import { messageOf } from '../../kube/errors.ts';
+import { CONVERSION_PATH } from '../../modules/conversion.ts';
 import { type Stage, WEBHOOK_TIMEOUT_SECONDS } from '../../modules/webhook.ts';
+import { answerConversion } from './conversion.ts';
 import { judgeAt } from './judges.ts';
 import { review } from './review.ts';
 import type { FromThread, ThreadOptions, ToThread } from './server.ts';
@@ -42,6 +44,7 @@ const server = createServer(
 
 /** What answers at a path, with the body of the reply. */
 function handlerAt(path: string): ((body: string) => object | Promise<object>) | undefined {
+  if (path === CONVERSION_PATH) return answerConversion;
   const judge = judgeAt(path);
   if (!judge) return undefined;
   const [, stage, module = ''] = path.split('/');

@@ -1,0 +1,63 @@
+// How a CRD has the coordinator convert its objects, and how it stops needing that.
+import { DIGEST, WEBHOOK_SERVICE } from '../api/berth/names.ts';
+import type { KindDefinition } from '../api/crd.ts';
+import type { KubeClient } from '../kube/client.ts';
+import { isStaleWrite, unlessNotFound } from '../kube/errors.ts';
+import { listAll } from '../kube/listing.ts';
+import { nameOf, unchangedSince } from '../kube/objects.ts';
+import { CRDS } from '../kube/resources.ts';
+import type { CustomResourceDefinition } from '../kube/types.ts';
+
+export const CONVERSION_PATH = '/convert';
+
+export function conversionBy(
+  namespace: string,
+  caBundle?: string,
+): CustomResourceDefinition['spec']['conversion'] {
+  const service = { ...WEBHOOK_SERVICE, namespace, path: CONVERSION_PATH };
+  return {
+    strategy: 'Webhook',
+    webhook: { conversionReviewVersions: ['v1'], clientConfig: { service, caBundle } },
+  };
+}
+
+export function callsBerth(crd: CustomResourceDefinition | undefined): crd is CustomResourceDefinition {
+  return crd?.spec.conversion?.webhook?.clientConfig?.service?.name === WEBHOOK_SERVICE.name;
+}
+
+/** Has the API server store every object in the current version. Returns whether any could have been in another. */
+export async function storeAnew(
+  client: KubeClient,
+  { name: kind, schema }: KindDefinition,
+  crd: CustomResourceDefinition,
+): Promise<boolean> {
+  if (crd.status?.storedVersions?.every((version) => version === kind.version)) return false;
+  for await (const object of listAll(client, kind)) {
+    // These are the writes that the coordinator's account may make. One that changes nothing is stored all the same.
+    const target = { name: nameOf(object), namespace: object.metadata?.namespace };
+    await (
+      'status' in schema.shape
+        ? client.replace(kind, object, { subresource: 'status' })
+        : client.patch(kind, target, { type: 'merge', body: {} })
+    ).catch((error: unknown) => isStaleWrite(error) || unlessNotFound(error));
+  }
+  return true;
+}
+
+/** Leaves a CRD that serves only its current version, and whose objects can all be read with no coordinator. */
+export async function endConversion(
+  client: KubeClient,
+  kind: KindDefinition,
+  crd: CustomResourceDefinition,
+): Promise<CustomResourceDefinition> {
+  if (!callsBerth(crd)) return crd;
+  await storeAnew(client, kind, crd);
+  const body = {
+    metadata: { ...unchangedSince(crd), annotations: { [DIGEST]: null } },
+    spec: {
+      conversion: { strategy: 'None', webhook: null },
+      versions: crd.spec.versions.map((version) => ({ ...version, served: version.storage })),
+    },
+  };
+  return client.patch(CRDS, { name: nameOf(crd) }, { type: 'merge', body });
+}
