@@ -26,9 +26,12 @@ export function shareNodeCaches(owner: Runner): (borrower: Runner) => NodeCaches
 
 /** A whole Node is tens of kilobytes. */
 function trimNode(node: Node): Node {
+  const { taints, unschedulable } = node.spec ?? {};
+  const { allocatable, conditions } = node.status ?? {};
   return {
     metadata: { ...outlineOf(node).metadata, labels: node.metadata?.labels },
-    status: { conditions: node.status?.conditions?.filter(({ type }) => type === 'Ready') },
+    spec: { taints, unschedulable },
+    status: { allocatable, conditions: conditions?.filter(({ type }) => type === 'Ready') },
   };
 }
 

@@ -1,0 +1,71 @@
+import type { Amounts } from '../amounts.ts';
+import type { Placement, PodsToPlace } from '../model.ts';
+import { type Labels, matchesNode, type Taint, tolerates } from '../node-fit.ts';
+
+export const HOSTNAME = 'kubernetes.io/hostname';
+
+export interface NodeFacts {
+  name: string;
+  labels: Labels;
+  taints: readonly Taint[];
+  allocatable: Amounts;
+  /** Ready, and not cordoned. */
+  open: boolean;
+}
+
+/** The books of one node. Pods may be bound to a node that is not known. */
+export interface Host {
+  readonly name: string;
+  node?: NodeFacts;
+  readonly free: Map<string, bigint>;
+  /** Goes up with each change, so that what was worked out for an unchanged node can be kept. */
+  version: number;
+}
+
+export type PlacedPods = PodsToPlace & { placement: Placement };
+export type PodKind = Pick<PodsToPlace, 'podSet' | 'flavor'>;
+
+export function withOnePod(requests: Amounts): Amounts {
+  return new Map([...requests].filter(([, amount]) => amount > 0n)).set('pods', 1n);
+}
+
+/** `each` has no amount of 0, and at least one amount. */
+export function podsThatFit(each: Amounts, free: Amounts): number {
+  let pods = Infinity;
+  for (const [resource, amount] of each) pods = Math.min(pods, Number((free.get(resource) ?? 0n) / amount));
+  return Math.max(pods, 0);
+}
+
+export function credit(host: Host, amounts: Amounts, factor: number): void {
+  const { free } = host;
+  const times = BigInt(factor);
+  for (const [resource, amount] of amounts) free.set(resource, (free.get(resource) ?? 0n) + amount * times);
+  host.version++;
+}
+
+/** Whether such pods could start on the node and stay there, if it had room. */
+export function suits(node: NodeFacts | undefined, { podSet, flavor }: PodKind): boolean {
+  if (!node?.open) return false;
+  const { name, labels, taints } = node;
+  return (
+    matchesNode({ nodeSelector: flavor.spec?.nodeLabels }, name, labels) &&
+    matchesNode(podSet, name, labels) &&
+    taints.every((taint) => {
+      const lasting = [...(podSet.tolerations ?? []), ...(flavor.spec?.tolerations ?? [])].filter(
+        ({ tolerationSeconds }) => tolerationSeconds === undefined,
+      );
+      return taint.effect === 'PreferNoSchedule' || tolerates(lasting, taint);
+    })
+  );
+}
+
+/** The same for all pods that the same nodes suit, and that take as much. */
+export function signatureOf({ podSet, flavor }: PodKind): string {
+  const { nodeSelector, affinity, tolerations, requests } = podSet;
+  return JSON.stringify([flavor.spec, nodeSelector, affinity, tolerations, [...requests].join()]);
+}
+
+/** No label's value has a slash. */
+export function domainKey(values: readonly (string | undefined)[]): string {
+  return values.map((value) => value ?? '?').join('/');
+}

@@ -1,0 +1,192 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Amounts } from '../amounts.ts';
+import { labelOf } from '../node-fit.ts';
+import { type BoundPod, type Charge, chargesOf, spread, type Unbound } from './charges.ts';
+import { credit, domainKey, type Host, type NodeFacts, type PlacedPods } from './hosts.ts';
+
+/** One workload's share of the nodes. */
+interface Account {
+  readonly uid: string;
+  sets: readonly PlacedPods[];
+  readonly pods: Set<BoundPod>;
+  fixed: Charge[];
+  unbound: Unbound[];
+  /** Where the unbound pods are assumed to go. */
+  assumed: Charge[];
+}
+
+const NOBODY: ReadonlySet<string> = new Set();
+const NOTHING: Amounts = new Map();
+
+/** What is free on each node. Changes are noted as they come, and worked in when somebody looks. */
+export class Ledger {
+  /** Goes up when a node comes, goes or gets other labels. */
+  layout = 0;
+  readonly #hosts = new Map<string, Host>();
+  readonly #pods = new Map<string, BoundPod>();
+  readonly #accounts = new Map<string, Account>();
+  readonly #outdated = new Set<Account>();
+  readonly #withUnbound = new Set<Account>();
+  /** Their charges are left out of what is free, until the next real change. */
+  readonly #excused = new Set<Account>();
+  readonly #freeBefore = new Map<Host, Amounts>();
+  readonly #gained = new Set<Host>();
+  readonly #domains = new Map<string, Map<string, Host[]>>();
+  #settledLayout = 0;
+
+  hosts(): Iterable<Host> {
+    return this.#hosts.values();
+  }
+
+  /** The nodes whose labels have these values. */
+  hostsIn(levels: readonly string[], values: readonly string[]): readonly Host[] {
+    let index = this.#domains.get(levels.join());
+    if (!index) {
+      index = new Map();
+      for (const host of this.#hosts.values()) {
+        const key = domainKey(levels.map((level) => labelOf(host.node?.labels, level)));
+        if (!index.get(key)?.push(host)) index.set(key, [host]);
+      }
+      this.#domains.set(levels.join(), index);
+    }
+    return index.get(domainKey(values)) ?? [];
+  }
+
+  setNode(name: string, node: NodeFacts | undefined): void {
+    const before = this.#hosts.get(name)?.node;
+    if (isDeepStrictEqual(before, node)) return;
+    const host = this.#host(name);
+    this.#credit(host, before?.allocatable ?? NOTHING, -1);
+    this.#credit(host, node?.allocatable ?? NOTHING, 1);
+    host.node = node;
+
+    const relabelled = !isDeepStrictEqual(before?.labels, node?.labels);
+    const untainted = before?.taints.some((old) => !node?.taints.some((now) => isDeepStrictEqual(old, now)));
+    if (relabelled || untainted || !before?.open) this.#gained.add(host);
+    if (!relabelled) return;
+    this.layout++;
+    this.#domains.clear();
+  }
+
+  setPod(key: string, pod: BoundPod | undefined): void {
+    const before = this.#pods.get(key);
+    if (isDeepStrictEqual(before, pod)) return;
+    if (before?.workload) this.#open(before.workload).pods.delete(before);
+    else if (before) this.#credit(this.#host(before.node), before.takes, 1);
+    if (pod?.workload) this.#open(pod.workload).pods.add(pod);
+    else if (pod) this.#credit(this.#host(pod.node), pod.takes, -1);
+    if (pod) this.#pods.set(key, pod);
+    else this.#pods.delete(key);
+  }
+
+  heldBy(uid: string): readonly PlacedPods[] {
+    return this.#accounts.get(uid)?.sets ?? [];
+  }
+
+  hold(uid: string, sets: readonly PlacedPods[]): void {
+    this.#open(uid).sets = sets;
+  }
+
+  /** Brings each host's `free` up to date, as if those workloads and their pods were gone. */
+  look(without = NOBODY): void {
+    this.#settle();
+    this.#excuse(without);
+  }
+
+  /** The open nodes that have come to offer more since the last call. */
+  takeGains(): NodeFacts[] {
+    this.#settle();
+    const nodes = [...this.#gained].flatMap(({ node }) => (node?.open ? [node] : []));
+    this.#gained.clear();
+    return nodes;
+  }
+
+  #settle(): void {
+    if (this.#settledLayout !== this.layout) {
+      for (const account of this.#accounts.values()) if (account.sets.length > 0) this.#outdated.add(account);
+      this.#settledLayout = this.layout;
+    }
+    if (this.#outdated.size + this.#freeBefore.size === 0) return;
+
+    this.#excuse(NOBODY);
+    for (const account of this.#withUnbound) this.#book(account.assumed.splice(0), 1);
+    for (const account of this.#outdated) this.#update(account);
+    this.#outdated.clear();
+    for (const { unbound, assumed } of this.#withUnbound) {
+      for (const pods of unbound) {
+        spread(pods, (charge) => {
+          assumed.push(charge);
+          this.#book([charge], -1);
+        });
+      }
+    }
+    for (const [host, before] of this.#freeBefore) this.#review(host, before);
+    this.#freeBefore.clear();
+  }
+
+  #update(account: Account): void {
+    this.#book(account.fixed, 1);
+    const { fixed, unbound } = chargesOf(account.sets, account.pods, {
+      named: (name) => this.#host(name),
+      within: (levels, values) => this.hostsIn(levels, values),
+    });
+    Object.assign(account, { fixed, unbound });
+    this.#book(fixed, -1);
+    if (unbound.length > 0) this.#withUnbound.add(account);
+    else this.#withUnbound.delete(account);
+    if (account.sets.length + account.pods.size === 0) this.#accounts.delete(account.uid);
+  }
+
+  #review(host: Host, before: Amounts): void {
+    const free = [...host.free];
+    if (free.some(([name, amount]) => amount > 0n && amount > (before.get(name) ?? 0n)))
+      this.#gained.add(host);
+    if (!host.node && free.every(([, amount]) => amount === 0n)) this.#hosts.delete(host.name);
+  }
+
+  /** Only the difference from the last call is booked, since preemption asks about one more workload each time. */
+  #excuse(uids: ReadonlySet<string>): void {
+    const flip = ({ fixed, assumed }: Account, factor: number): void => {
+      for (const { host, amounts } of [...fixed, ...assumed]) credit(host, amounts, factor);
+    };
+    for (const account of this.#excused) {
+      if (!uids.has(account.uid) && this.#excused.delete(account)) flip(account, -1);
+    }
+    for (const uid of uids) {
+      const account = this.#accounts.get(uid);
+      if (!account || this.#excused.has(account)) continue;
+      this.#excused.add(account);
+      flip(account, 1);
+    }
+  }
+
+  #book(charges: readonly Charge[], factor: number): void {
+    for (const { host, amounts } of charges) this.#credit(host, amounts, factor);
+  }
+
+  #credit(host: Host, amounts: Amounts, factor: number): void {
+    if (this.#excused.size > 0) this.#excuse(NOBODY);
+    if (!this.#freeBefore.has(host)) this.#freeBefore.set(host, new Map(host.free));
+    credit(host, amounts, factor);
+  }
+
+  #host(name: string): Host {
+    const host = this.#hosts.get(name) ?? { name, free: new Map(), version: 0 };
+    this.#hosts.set(name, host);
+    return host;
+  }
+
+  #open(uid: string): Account {
+    const account = this.#accounts.get(uid) ?? {
+      uid,
+      sets: [],
+      pods: new Set(),
+      fixed: [],
+      unbound: [],
+      assumed: [],
+    };
+    this.#accounts.set(uid, account);
+    this.#outdated.add(account);
+    return account;
+  }
+}
