@@ -39,6 +39,8 @@ export const queues: Module = {
       ...FINALIZED.map((kind) => allow([...READ, 'patch'], kind)),
       ...WITH_STATUS.map((kind) => allow(['update'], kind, { subresource: 'status' })),
       allow(['create', 'update', 'delete'], WORKLOADS),
+      allow(['patch'], PODS),
+      allow(['patch'], PODS, { subresource: 'status' }),
       ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES].map((kind) => allow(FOLLOW, kind)),
       ...[NAMESPACES, PODS, PRIORITY_CLASSES, LIMIT_RANGES, RUNTIME_CLASSES].map((kind) =>
         allow(FOLLOW, kind),
