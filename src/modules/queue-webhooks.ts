@@ -1,7 +1,8 @@
 import type { QueueHook } from './queue-hook.ts';
+import { KIND_HOOKS } from './queue-kind-hooks.ts';
 
 /**
  * Every call costs the API server more than the write itself, and fails while no coordinator runs. So a trigger
  * should be false whenever the reviewer would surely have nothing to change or to say.
  */
-export const QUEUE_HOOKS: readonly QueueHook[] = [];
+export const QUEUE_HOOKS: readonly QueueHook[] = [...KIND_HOOKS];

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { withoutUndefined } from './input.ts';
+import { roomBeside } from './labels.ts';
 import { KUEUE_GROUP } from './names.ts';
 import { DIFFERENCES, type Fields, type Side } from './version-differences.ts';
 
@@ -10,9 +12,6 @@ interface Convertible {
   kind?: string;
   metadata?: { annotations?: Record<string, string> };
 }
-
-// Kubernetes allows 256 KiB of annotations, and an object that is converted to more cannot be read at all.
-const MAX_ANNOTATION_BYTES = 256 * 1024;
 
 const keptFields = z.record(z.string(), z.record(z.string(), z.unknown()));
 
@@ -34,10 +33,11 @@ export function convert<T extends Convertible>(object: T, toApiVersion: string):
     const [source, target] = [difference[from], difference[to]];
     for (const [place, holder] of holdersAt(result, difference.path)) {
       const given = take(holder, source);
-      const says = (fields: Fields): boolean => isDeepStrictEqual(defined(target.translate(fields)), given);
+      const says = (fields: Fields): boolean =>
+        isDeepStrictEqual(withoutUndefined(target.translate(fields)), given);
       // Anyone who may edit the object can write the annotation, so it is checked like any input.
       const kept = target.schema.safeParse(earlier[idOf(place, target)]).data;
-      const fields = kept && says(kept) ? kept : defined(source.translate(given));
+      const fields = kept && says(kept) ? kept : withoutUndefined(source.translate(given));
       Object.assign(holder, fields);
       if (!says(fields)) unsaid[idOf(place, source)] = given;
     }
@@ -76,13 +76,9 @@ function idOf(place: string, { schema }: Side): string {
 
 function take(holder: Fields, { schema }: Side): Fields {
   const names = Object.keys(schema.shape);
-  const taken = defined(Object.fromEntries(names.map((name) => [name, holder[name]])));
+  const taken = withoutUndefined(Object.fromEntries(names.map((name) => [name, holder[name]])));
   for (const name of names) delete holder[name];
   return taken;
-}
-
-function defined(fields: Fields): Fields {
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
 function keep(object: Convertible, key: string, unsaid: Record<string, Fields>): void {
@@ -91,8 +87,8 @@ function keep(object: Convertible, key: string, unsaid: Record<string, Fields>):
   delete annotations[keptIn('v1beta1')];
   delete annotations[keptIn('v1beta2')];
 
-  // What can be long is a status in another spelling, so that is the first to go.
-  const room = MAX_ANNOTATION_BYTES - Buffer.byteLength(key + Object.entries(annotations).flat().join(''));
+  // An object that is converted to more could not be read at all. What can be that long is a status, which comes last.
+  const room = roomBeside({ ...annotations, [key]: '' });
   const entries = Object.entries(unsaid);
   const text = (): string => JSON.stringify(Object.fromEntries(entries));
   while (entries.length > 0 && Buffer.byteLength(text()) > room) entries.pop();

@@ -2,6 +2,7 @@
 import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { type Condition, time } from '../common.ts';
+import { parseQuantity } from '../quantity.ts';
 import type { Raw } from '../raw.ts';
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
@@ -12,7 +13,7 @@ const NUMBER = '(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))';
 const matching = (maxLength: number, pattern: string, what: string): z.ZodString =>
   z
     .string()
-    .max(maxLength)
+    .max(maxLength, `must have at most ${maxLength} characters`)
     .regex(new RegExp(`^${pattern}$`), `must be ${what}`);
 
 export const dnsLabel = matching(63, LABEL, 'a DNS label, such as my-name');
@@ -38,6 +39,18 @@ export const quantity = z.unknown().meta({
   'x-kubernetes-int-or-string': true,
   pattern: `^${NUMBER}(([KMGTPE]i)|[numkMGTPE]|([eE]${NUMBER}))?$`,
 }) as z.ZodType<string | number>;
+
+export function nanosIn(value: unknown): bigint | undefined {
+  return typeof value === 'string' || typeof value === 'number'
+    ? parseQuantity(String(value))?.nanos
+    : undefined;
+}
+
+/** For Berth's own checks. A CRD has no way to compare a quantity cheaply. */
+export const amount = quantity.refine((value) => (nanosIn(value) ?? -1n) >= 0n, {
+  error: ({ input }) => `${JSON.stringify(input)} is not a quantity of 0 or more`,
+});
+
 export const resourceList = z.record(z.string(), quantity);
 export type ResourceList = z.infer<typeof resourceList>;
 

@@ -1,4 +1,5 @@
 import type { KindName } from '../../api/crd.ts';
+import { KUEUE_REVIEWERS } from './checks/index.ts';
 import type { Reviewer } from './reviewer.ts';
 
-export const REVIEWERS: ReadonlyMap<KindName, Reviewer> = new Map<KindName, Reviewer>([]);
+export const REVIEWERS: ReadonlyMap<KindName, Reviewer> = new Map<KindName, Reviewer>([...KUEUE_REVIEWERS]);

@@ -1,0 +1,96 @@
+// What the CRDs of the admins' kinds cannot check, or only at a cost that the API server refuses.
+import { amount, labelKey, nanosIn } from '../../../api/kueue/fields.ts';
+import type {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  ResourceFlavor,
+} from '../../../api/kueue/kinds.ts';
+import { labels, validSelector } from '../../../api/kueue/labels.ts';
+import { KUEUE_GROUP } from '../../../api/kueue/names.ts';
+import type { ResourceGroup } from '../../../api/kueue/queues.ts';
+import type { KubeObject } from '../../../kube/types.ts';
+import type { Reviewer } from '../reviewer.ts';
+import { type Faults, faultsAgainst, holdWhileInUse, newFaults, unsupported } from './faults.ts';
+
+const MISSING_CONTROLLERS: ReadonlyMap<string, string> = new Map([
+  [`${KUEUE_GROUP}/multikueue`, 'MultiKueue'],
+  [`${KUEUE_GROUP}/provisioning-request`, 'ProvisioningRequest'],
+]);
+
+const refusing = <T extends KubeObject>(faultsOf: (object: T) => Faults): Reviewer<T> => ({
+  validate: (review) => ({ errors: newFaults(review, faultsOf) }),
+});
+
+export const flavorReviewer: Reviewer<ResourceFlavor> = {
+  setDefaults: holdWhileInUse,
+  ...refusing(({ spec }: ResourceFlavor) => faultsAgainst(labels, spec?.nodeLabels ?? {}, 'spec.nodeLabels')),
+};
+
+export const clusterQueueReviewer: Reviewer<ClusterQueue> = {
+  setDefaults: holdWhileInUse,
+  ...refusing(clusterQueueFaults),
+};
+
+export const cohortReviewer = refusing(({ spec }: Cohort) => [
+  ...groupFaults(spec?.resourceGroups ?? [], { lendsOnlyItsOwn: false }),
+  ...weightFaults(spec?.fairSharing?.weight),
+]);
+
+export const localQueueReviewer = refusing(({ spec }: LocalQueue) => weightFaults(spec?.fairSharing?.weight));
+
+export const admissionCheckReviewer = refusing(({ spec }: AdmissionCheck) => {
+  const feature = MISSING_CONTROLLERS.get(spec?.controllerName ?? '');
+  return feature ? [`${unsupported('spec.controllerName', feature)}, so this check would never pass`] : [];
+});
+
+function* clusterQueueFaults({ spec = {} }: ClusterQueue): Faults {
+  const { resourceGroups = [], namespaceSelector = {}, admissionChecksStrategy } = spec;
+  yield* groupFaults(resourceGroups, { lendsOnlyItsOwn: true });
+  yield* weightFaults(spec.fairSharing?.weight);
+  yield* faultsAgainst(validSelector, namespaceSelector, 'spec.namespaceSelector');
+  if (spec.concurrentAdmissionPolicy)
+    yield unsupported('spec.concurrentAdmissionPolicy', 'concurrent admission');
+
+  const offered = new Set(resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name)));
+  for (const { name, onFlavors = [] } of admissionChecksStrategy?.admissionChecks ?? []) {
+    for (const flavor of onFlavors.filter((each) => !offered.has(each)))
+      yield `spec.admissionChecksStrategy.admissionChecks[${name}].onFlavors: ${flavor} is in none of the resourceGroups`;
+  }
+}
+
+/** A cohort may also lend what its members lend to it. */
+function* groupFaults(
+  groups: readonly ResourceGroup[],
+  { lendsOnlyItsOwn }: { lendsOnlyItsOwn: boolean },
+): Faults {
+  const [covered, offered] = [new Set<string>(), new Set<string>()];
+  for (const [g, { coveredResources, flavors }] of groups.entries()) {
+    for (const [r, resource] of coveredResources.entries()) {
+      const path = `spec.resourceGroups[${g}].coveredResources[${r}]`;
+      yield* faultsAgainst(labelKey, resource, path);
+      if (covered.has(resource)) yield `${path}: ${resource} is covered twice`;
+      covered.add(resource);
+    }
+    for (const [f, { name, resources }] of flavors.entries()) {
+      const path = `spec.resourceGroups[${g}].flavors[${f}]`;
+      if (offered.has(name)) yield `${path}.name: ${name} is in an earlier group too`;
+      offered.add(name);
+      for (const [r, { nominalQuota, borrowingLimit = 0, lendingLimit }] of resources.entries()) {
+        const at = `${path}.resources[${r}]`;
+        yield* faultsAgainst(amount, nominalQuota, `${at}.nominalQuota`);
+        yield* faultsAgainst(amount, borrowingLimit, `${at}.borrowingLimit`);
+        if (lendingLimit === undefined) continue;
+        yield* faultsAgainst(amount, lendingLimit, `${at}.lendingLimit`);
+        if (lendsOnlyItsOwn && (nanosIn(lendingLimit) ?? 0n) > (nanosIn(nominalQuota) ?? 0n))
+          yield `${at}.lendingLimit: ${lendingLimit} is above the nominalQuota of ${nominalQuota}`;
+      }
+    }
+  }
+}
+
+function* weightFaults(weight: string | number = 1): Faults {
+  yield* faultsAgainst(amount, weight, 'spec.fairSharing.weight');
+  if (nanosIn(weight) === 1n) yield 'spec.fairSharing.weight: must be 0, or above 1n';
+}

@@ -1,0 +1,78 @@
+import { admissionGateFaults } from '../../../api/kueue/admission-gates.ts';
+import { withoutNulls } from '../../../api/kueue/input.ts';
+import type { Workload } from '../../../api/kueue/kinds.ts';
+import { ANNOTATION, KUEUE_GROUP, MAIN_POD_SET } from '../../../api/kueue/names.ts';
+import type { PodSet, TopologyRequest } from '../../../api/kueue/workload.ts';
+import type { Review, Reviewer } from '../reviewer.ts';
+import { type Faults, faultsAgainst, newFaults, unsupported } from './faults.ts';
+import { fillRequests, meanTheSame, validTemplate } from './template.ts';
+import { statusChangeFaults, statusFaults } from './workload-status.ts';
+
+const PRIORITY_BOOST = `${KUEUE_GROUP}/priority-boost`;
+
+export const workloadReviewer: Reviewer<Workload> = {
+  setDefaults,
+  validate(review) {
+    const { object, oldObject } = review;
+    const errors = [
+      ...newFaults(review, (workload) => [...specFaults(workload), ...statusFaults(workload)]),
+      ...admissionGateFaults(object, oldObject),
+    ];
+    if (oldObject)
+      errors.push(...podSetChangeFaults(object, oldObject), ...statusChangeFaults(object, oldObject));
+    return { errors };
+  },
+};
+
+// The API server has not checked the object yet, so what is malformed is passed over and refused later.
+function setDefaults({ object, oldObject }: Review<Workload>): object {
+  const podSets = object.spec?.podSets;
+  if (!Array.isArray(podSets)) return {};
+  for (const podSet of podSets.filter((each) => each?.template)) {
+    if (podSets.length === 1) podSet.name ||= MAIN_POD_SET;
+    podSet.template = withoutNulls(podSet.template);
+    // A job's Workload has the job's template as it is, and an edit of another field must leave it so.
+    const stored = oldObject?.spec?.podSets?.find(({ name }) => name === podSet.name);
+    if (stored && meanTheSame(podSet.template, stored.template)) continue;
+    if (validTemplate.safeParse(podSet.template).success) fillRequests(podSet.template);
+  }
+  return {};
+}
+
+function* specFaults({ metadata, spec = {} }: Workload): Faults {
+  const { podSets = [], preemptionGates = [] } = spec;
+  if (podSets.length === 0) yield 'spec.podSets: must have at least one pod set';
+  if (podSets.filter(({ minCount }) => minCount !== undefined).length > 1)
+    yield 'spec.podSets: only one pod set may have a minCount';
+  for (const [index, { template, topologyRequest = {} }] of podSets.entries()) {
+    yield* faultsAgainst(validTemplate, template, `spec.podSets[${index}].template`);
+    yield* topologyFaults(topologyRequest, `spec.podSets[${index}].topologyRequest`);
+  }
+
+  if (preemptionGates.length > 0) yield unsupported('spec.preemptionGates', 'preemption gates');
+  if (metadata?.annotations?.[ANNOTATION.elasticJob] === 'true')
+    yield unsupported(`metadata.annotations[${ANNOTATION.elasticJob}]`, 'elastic jobs');
+  if (metadata?.annotations?.[PRIORITY_BOOST] !== undefined)
+    yield unsupported(`metadata.annotations[${PRIORITY_BOOST}]`, 'priority boosts');
+}
+
+function* topologyFaults(request: TopologyRequest, path: string): Faults {
+  const { podSetSliceRequiredTopology: level, podSetSliceSize: size, subGroupCount = 0 } = request;
+  if ((level === undefined) !== (size === undefined))
+    yield `${path}: podSetSliceRequiredTopology and podSetSliceSize must be set together`;
+  if (size !== undefined && size < 1) yield `${path}.podSetSliceSize: must be 1 or more`;
+  if (subGroupCount < 0) yield `${path}.subGroupCount: must be 0 or more`;
+}
+
+function* podSetChangeFaults({ spec }: Workload, before: Workload): Faults {
+  if (!before.status?.admission) return;
+  const [now, earlier] = [spec?.podSets ?? [], before.spec?.podSets ?? []];
+  const held = 'while the Workload holds quota';
+  if (now.length !== earlier.length) return yield `spec.podSets: none can be added or removed ${held}`;
+  const isKept = (podSet: PodSet, old?: PodSet): boolean =>
+    old !== undefined && podSet.count <= old.count && meanTheSame({ ...podSet, count: old.count }, old);
+  for (const [index, podSet] of now.entries()) {
+    if (!isKept(podSet, earlier[index]))
+      yield `spec.podSets[${index}]: only its count can change, and only fall, ${held}`;
+  }
+}

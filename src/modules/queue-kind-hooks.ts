@@ -1,0 +1,32 @@
+// When the coordinator is asked about Kueue's own kinds. Labels and finalizers can be edited without it.
+import {
+  ADMISSION_CHECKS,
+  CLUSTER_QUEUES,
+  COHORTS,
+  LOCAL_QUEUES,
+  RESOURCE_FLAVORS,
+  WORKLOADS,
+} from '../api/kueue/kinds.ts';
+import { ALWAYS, anyOf, changes, changesKeys, type QueueHook } from './queue-hook.ts';
+
+const CREATION = { CREATE: ALWAYS };
+const NEW_SPEC = { CREATE: ALWAYS, UPDATE: changes('spec') };
+
+export const KIND_HOOKS: readonly QueueHook[] = [
+  { kind: RESOURCE_FLAVORS, selects: 'all', defaulting: CREATION, validating: NEW_SPEC },
+  { kind: CLUSTER_QUEUES, selects: 'all', defaulting: CREATION, validating: NEW_SPEC },
+  { kind: COHORTS, selects: 'all', validating: NEW_SPEC },
+  {
+    kind: LOCAL_QUEUES,
+    selects: 'all',
+    validating: { CREATE: 'object.?spec.?fairSharing.hasValue()', UPDATE: changes('spec.fairSharing') },
+  },
+  { kind: ADMISSION_CHECKS, selects: 'all', validating: NEW_SPEC },
+  {
+    kind: WORKLOADS,
+    selects: 'all',
+    defaulting: { CREATE: ALWAYS, UPDATE: changes('spec.podSets') },
+    validating: { CREATE: ALWAYS, UPDATE: anyOf(changes('spec'), changesKeys()) },
+  },
+  { kind: WORKLOADS, subresource: 'status', selects: 'all', validating: { UPDATE: ALWAYS } },
+];
