@@ -1,0 +1,178 @@
+import { compareEntries, type Entry } from './entry.ts';
+import type { Queue } from './forest.ts';
+import { Line, Shape, shapeKeyOf } from './line.ts';
+import { getOrAdd, SetMap } from './maps.ts';
+import { Misfit } from './plan.ts';
+import { reachOf } from './preemption/rights.ts';
+import type { Account } from './quota.ts';
+import { type Reason, withObstacles } from './reasons.ts';
+import type { World } from './world.ts';
+
+/** The workloads that stand in line: which to try next, and which a change can help. */
+export class Backlog {
+  /** ClusterQueues whose head may be another than the one in the tournament. */
+  readonly unsettled = new Set<Queue>();
+  /** Workloads that may be owed a `wait` decision. */
+  readonly untold = new Set<Entry>();
+  readonly #world: World;
+  readonly #lines = new WeakMap<Queue, Map<string, Line>>();
+  readonly #shapes = new Map<Entry, Shape>();
+  // Both by the account at the root.
+  readonly #needing = new SetMap<Account, Line>();
+  readonly #watching = new SetMap<Account, Shape>();
+  readonly #needingNodes = new Set<Shape>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  shapeOf(entry: Entry): Shape | undefined {
+    return this.#shapes.get(entry);
+  }
+
+  add(entry: Entry, queue: Queue): void {
+    const { demand } = entry;
+    const { localUsage, history } = this.#world;
+    const lineKey = localUsage.enabled && queue.spec.byUsage ? demand.localQueue : '';
+    const lines = getOrAdd(this.#lines, queue, () => new Map());
+    const line = getOrAdd(lines, lineKey, () => new Line(queue, lineKey));
+    // One that has to spare its preemptors cannot stand for others.
+    const key = queue.spec.strict ? '' : history.wasPreempted(entry) ? demand.uid : shapeKeyOf(demand);
+    const known = line.shapes.get(key);
+    const shape = known ?? new Shape(line, key, entry);
+    this.#shapes.set(entry, shape);
+    this.untold.add(entry);
+    shape.members.add(entry);
+    if (!known) {
+      line.shapes.set(key, shape);
+      line.list(shape);
+      this.unsettled.add(queue);
+    } else if (compareEntries(entry, shape.head) < 0) {
+      this.#replaceHead(shape);
+    }
+  }
+
+  remove(entry: Entry): void {
+    const shape = this.#shapes.get(entry);
+    if (!shape) return;
+    this.#shapes.delete(entry);
+    shape.untold?.delete(entry);
+    shape.members.delete(entry);
+    if (shape.head === entry) this.#replaceHead(shape);
+  }
+
+  /** Of the LocalQueue that has used least, if they take turns. */
+  next(queue: Queue): Shape | undefined {
+    let best: Shape | undefined;
+    for (const line of this.#lines.get(queue)?.values() ?? []) {
+      const shape = line.next((account, demand) => reachOf(this.#world, queue, account, demand));
+      if (shape && (!best || this.#compare(shape, best) < 0)) best = shape;
+    }
+    return best;
+  }
+
+  /** In a StrictFIFO queue, the shape whose head is the first of all. */
+  front(queue: Queue): Shape | undefined {
+    let front: Shape | undefined;
+    for (const line of this.#lines.get(queue)?.values() ?? []) {
+      const shape = line.shapes.get('');
+      if (shape && (!front || this.#compare(shape, front) < 0)) front = shape;
+    }
+    return front;
+  }
+
+  park(shape: Shape, cause: Misfit | Reason): void {
+    const { needs, watches, needsNodes } = cause instanceof Misfit ? cause : new Misfit();
+    this.#unlist(shape);
+    shape.parked = { needs, watches: [...watches].map(({ root }) => root) };
+    shape.line.list(shape);
+    for (const { root } of needs.keys()) this.#needing.add(root, shape.line);
+    for (const root of shape.parked.watches) this.#watching.add(root, shape);
+    if (needsNodes) this.#needingNodes.add(shape);
+
+    const reason = cause instanceof Misfit ? withObstacles(shape.reason, cause.obstacles) : cause;
+    const concerned = shape.line.queue.spec.strict ? [shape.head] : shape.members;
+    if (reason !== shape.reason) for (const entry of concerned) this.untold.add(entry);
+    for (const entry of shape.untold ?? []) this.untold.add(entry);
+    shape.reason = reason;
+    shape.untold = undefined;
+  }
+
+  wake(shape: Shape): void {
+    if (!shape.parked) return;
+    this.#unlist(shape);
+    shape.parked = undefined;
+    shape.line.list(shape);
+    this.unsettled.add(shape.line.queue);
+  }
+
+  /** Reconsiders those who wait for this account of a root, in the queues that are `helped`. */
+  stir(root: Account, helped: (queue: Queue) => boolean = () => true): void {
+    for (const line of this.#needing.get(root)) {
+      if (!helped(line.queue)) continue;
+      if (line.hope(root.flavor, root.resource)) this.unsettled.add(line.queue);
+      else this.#needing.delete(root, line);
+    }
+    for (const shape of this.#watching.get(root)) this.wake(shape);
+  }
+
+  isAwaited(root: Account): boolean {
+    return this.#needing.get(root).size + this.#watching.get(root).size > 0;
+  }
+
+  wakeForNodes(): void {
+    for (const shape of this.#needingNodes) this.wake(shape);
+  }
+
+  get needsNodes(): boolean {
+    return this.#needingNodes.size > 0;
+  }
+
+  wakeWatchers(): void {
+    for (const root of this.#watching.keys()) this.stir(root, () => false);
+  }
+
+  /** For a queue that is replaced, once its workloads are removed. */
+  drop(queue: Queue): void {
+    this.unsettled.delete(queue);
+    for (const line of this.#lines.get(queue)?.values() ?? []) this.#forget(line);
+  }
+
+  #forget(line: Line): void {
+    this.#lines.get(line.queue)?.delete(line.localQueue);
+    for (const { root } of line.queue.accounts) this.#needing.delete(root, line);
+  }
+
+  #replaceHead(shape: Shape): void {
+    const { line } = shape;
+    const head = shape.members.first;
+    this.#unlist(shape);
+    this.unsettled.add(line.queue);
+    if (!head) {
+      line.shapes.delete(shape.key);
+      if (line.shapes.size === 0 && line.localQueue) this.#forget(line);
+      return;
+    }
+    if (line.queue.spec.strict) {
+      this.untold.add(shape.head).add(head);
+      shape.reason = undefined;
+    }
+    shape.head = head;
+    shape.parked = undefined;
+    line.list(shape);
+  }
+
+  #unlist(shape: Shape): void {
+    shape.line.unlist(shape);
+    if (!shape.parked) return;
+    for (const root of shape.parked.watches) this.#watching.delete(root, shape);
+    this.#needingNodes.delete(shape);
+  }
+
+  #compare(a: Shape, b: Shape): number {
+    const { localUsage } = this.#world;
+    return (
+      localUsage.of(a.line.localQueue) - localUsage.of(b.line.localQueue) || compareEntries(a.head, b.head)
+    );
+  }
+}

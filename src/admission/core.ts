@@ -1,0 +1,223 @@
+import type { QueueConfig } from '../api/kueue/config.ts';
+import type { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor } from '../api/kueue/kinds.ts';
+import type { Amounts } from './amounts.ts';
+import { Backlog } from './backlog.ts';
+import type { Fault } from './catalog.ts';
+import { Entry } from './entry.ts';
+import { amountsHeldBy } from './ledger.ts';
+import type { Consumed } from './local-usage.ts';
+import { getOrAdd, isSame, SetMap } from './maps.ts';
+import type { Decision, Demand, Holding, Placer } from './model.ts';
+import { News } from './news.ts';
+import type { Reason } from './reasons.ts';
+import { Register } from './register.ts';
+import { Scheduler } from './scheduler.ts';
+import { weightedShare } from './shares.ts';
+import { emptyWorld, type World } from './world.ts';
+
+/**
+ * Decides which workloads get quota, and who is preempted for them. It is told of each change, reads no clock and
+ * does no I/O. Every setter takes `undefined` for an object that is gone, and does nothing if nothing changed.
+ */
+export class AdmissionCore {
+  readonly #world: World;
+  readonly #backlog: Backlog;
+  readonly #news: News;
+  readonly #register: Register;
+  readonly #scheduler: Scheduler;
+  readonly #entries = new Map<string, Entry>();
+  readonly #byLocalQueue = new SetMap<string, Entry>();
+  /** Whether the trees are behind the catalog. They are rebuilt when next needed, so once for many changes. */
+  #outdated = false;
+  #topologies = '';
+
+  constructor(config: QueueConfig, placer: Placer) {
+    this.#world = emptyWorld(config, placer);
+    this.#backlog = new Backlog(this.#world);
+    this.#news = new News(this.#world, this.#backlog);
+    this.#register = new Register(this.#world, this.#backlog, this.#news);
+    this.#scheduler = new Scheduler(this.#world, this.#backlog, this.#news, this.#register);
+  }
+
+  setFlavor(name: string, flavor: ResourceFlavor | undefined): void {
+    if (!this.#world.catalog.setFlavor(name, flavor)) return;
+    this.#outdated = true;
+    this.#topologies = this.#knownTopologies();
+  }
+
+  setCohort(name: string, cohort: Cohort | undefined): void {
+    if (this.#world.catalog.setCohort(name, cohort)) this.#outdated = true;
+  }
+
+  setClusterQueue(name: string, queue: ClusterQueue | undefined): void {
+    if (this.#world.catalog.setClusterQueue(name, queue)) this.#outdated = true;
+  }
+
+  setCheck(name: string, check: AdmissionCheck | undefined): void {
+    if (this.#world.catalog.setCheck(name, check)) this.#outdated = true;
+  }
+
+  /** The key is `namespace/name`. */
+  setLocalQueue(key: string, queue: LocalQueue | undefined): void {
+    if (this.#world.localUsage.set(key, queue)) this.#reorder(key);
+    if (this.#world.catalog.setLocalQueue(key, queue)) this.#reroute(key);
+  }
+
+  setNamespace(name: string, labels: Readonly<Record<string, string>> | undefined): void {
+    if (!this.#world.catalog.setNamespace(name, labels)) return;
+    for (const key of this.#byLocalQueue.keys()) if (key.startsWith(`${name}/`)) this.#reroute(key);
+  }
+
+  /** With no holding it is pending. A holding is charged for no more pods than the demand still has. */
+  setWorkload(demand: Demand, holding?: Holding): void {
+    const known = this.#entries.get(demand.uid);
+    const entry = getOrAdd(this.#entries, demand.uid, () => new Entry(demand));
+    const sameDemand = isSame(entry.demand, demand);
+    const sameReservation = isSame(entry.holding?.reservation, holding?.reservation);
+    if (
+      known &&
+      sameDemand &&
+      sameReservation &&
+      entry.leaving === Boolean(entry.doomed || holding?.leaving)
+    ) {
+      entry.holding &&= holding && { ...holding, reservation: entry.holding.reservation };
+      return this.#register.noteReadiness(entry);
+    }
+    if (entry.demand.priority !== demand.priority) this.#forgetPreemptions(entry);
+    this.#byLocalQueue.delete(entry.demand.localQueue, entry);
+    this.#byLocalQueue.add(demand.localQueue, entry);
+    this.#register.change(entry, () => {
+      if (!sameDemand && !isSame(entry.demand.podSets, demand.podSets)) entry.hold = undefined;
+      if (!sameDemand) entry.demand = demand;
+      if (holding) entry.told = undefined;
+      else entry.doomed = false;
+      const reservation = sameReservation ? entry.holding?.reservation : undefined;
+      entry.holding = holding && { ...holding, reservation: reservation ?? holding.reservation };
+    });
+  }
+
+  removeWorkload(uid: string): void {
+    const entry = this.#entries.get(uid);
+    if (!entry) return;
+    this.#entries.delete(uid);
+    this.#byLocalQueue.delete(entry.demand.localQueue, entry);
+    this.#register.change(entry);
+    entry.doomed = false;
+    this.#backlog.untold.delete(entry);
+    this.#news.holdsToCheck.delete(entry);
+    this.#forgetPreemptions(entry);
+  }
+
+  /** A Topology, or the free capacity of nodes, has changed. */
+  topologyChanged(): void {
+    const topologies = this.#knownTopologies();
+    if (topologies !== this.#topologies) [this.#topologies, this.#outdated] = [topologies, true];
+    this.#news.nodesChanged();
+  }
+
+  /** Whether a cycle could decide anything. */
+  get hasWork(): boolean {
+    return this.#outdated || this.#scheduler.hasWork;
+  }
+
+  /** Tries about `budget` workloads at most. Call it again while `hasWork`. */
+  cycle(now: number, budget: number): Decision<Reason>[] {
+    this.#rebuild();
+    return this.#scheduler.cycle(now, Math.max(1, budget));
+  }
+
+  /** Why the ClusterQueue's condition Active is false. */
+  faultOf(clusterQueue: string): Fault | undefined {
+    return this.#world.catalog.faultOf(clusterQueue);
+  }
+
+  weightedShareOf(kind: 'ClusterQueue' | 'Cohort', name: string): bigint {
+    this.#rebuild();
+    const node = this.#world.forest[kind === 'Cohort' ? 'cohorts' : 'queues'].get(name);
+    return node ? weightedShare(node) : 0n;
+  }
+
+  /** Whether this holder uses a flavor and resource of which more is held than some limit allows. */
+  exceedsLimits(uid: string): boolean {
+    this.#rebuild();
+    const entry = this.#entries.get(uid);
+    const stake = entry?.holding && this.#world.ledger.stakeOf(entry);
+    return [...(stake?.usage.keys() ?? [])].some((account) => account.isOverdrawn);
+  }
+
+  /** The cohorts above a ClusterQueue, nearest first. None if they form a loop. */
+  ancestorsOf(clusterQueue: string): string[] {
+    const { catalog } = this.#world;
+    return catalog.lineage(catalog.clusterQueues.get(clusterQueue)?.parent) ?? [];
+  }
+
+  /** By flavor: a cohort's own quota and all that its children lend. */
+  subtreeQuotaOf(cohort: string): Map<string, Amounts> {
+    this.#rebuild();
+    const quota = new Map<string, Map<string, bigint>>();
+    for (const { flavor, resource, total } of this.#world.forest.cohorts.get(cohort)?.accounts ?? []) {
+      getOrAdd(quota, flavor, () => new Map()).set(resource, total);
+    }
+    return quota;
+  }
+
+  /** Blends what each LocalQueue's admitted workloads hold into what it has consumed. */
+  sampleUsage(now: number): void {
+    this.#world.localUsage.sample(now, (key) => {
+      this.#reorder(key);
+      const inUse = new Map<string, bigint>();
+      for (const entry of this.#byLocalQueue.get(key))
+        if (entry.holding?.admitted) amountsHeldBy(entry, inUse);
+      return inUse;
+    });
+  }
+
+  consumedBy(localQueue: string): Consumed | undefined {
+    return this.#world.localUsage.consumedBy(localQueue);
+  }
+
+  #forgetPreemptions(entry: Entry): void {
+    if (this.#world.history.forget(entry)) this.#backlog.wakeWatchers();
+  }
+
+  #reorder(localQueue: string): void {
+    const { catalog, forest } = this.#world;
+    const queue = forest.queues.get(catalog.localQueues.get(localQueue)?.clusterQueue ?? '');
+    if (queue?.spec.byUsage) this.#backlog.unsettled.add(queue);
+  }
+
+  #reroute(localQueue: string): void {
+    for (const entry of this.#byLocalQueue.get(localQueue)) {
+      if (!entry.holding) this.#register.change(entry, () => {});
+    }
+  }
+
+  #knownTopologies(): string {
+    const names = [...this.#world.catalog.flavors.values()].flatMap(({ spec }) => spec?.topologyName || []);
+    return names.filter((name) => this.#world.placer.hasTopology(name)).join();
+  }
+
+  /** Replaces the trees that changed, and moves their workloads over. */
+  #rebuild(): void {
+    if (!this.#outdated) return;
+    this.#outdated = false;
+    const { catalog, forest, ledger } = this.#world;
+    const { changed, rebuild } = forest.compare(catalog);
+    const moved = new Set([...changed].flatMap((name) => [...ledger.holders.get(name)]));
+    for (const [key, { clusterQueue }] of catalog.localQueues) {
+      if (!changed.has(clusterQueue)) continue;
+      for (const entry of this.#byLocalQueue.get(key)) if (!entry.holding) moved.add(entry);
+    }
+    const holds = [...moved].filter((entry) => entry.hold);
+
+    for (const entry of moved) this.#register.lift(entry);
+    for (const name of changed) {
+      const queue = forest.queues.get(name);
+      if (queue) this.#scheduler.drop(queue);
+    }
+    rebuild();
+    for (const entry of moved) this.#register.seat(entry);
+    for (const entry of holds) this.#news.holdsToCheck.add(entry);
+    if (holds.length > 0) this.#news.nodesChanged();
+  }
+}

@@ -1,0 +1,46 @@
+import type { Demand, Holding, Reservation } from './model.ts';
+import type { Reason } from './reasons.ts';
+
+/** Quota that is set aside for a preemptor until its victims are gone. */
+export interface Hold {
+  reservation: Reservation;
+  victims: readonly Entry[];
+}
+
+/** A workload, as the core knows it. It has a holding, has a hold, or is pending. */
+export class Entry {
+  demand: Demand;
+  holding: Holding | undefined;
+  hold: Hold | undefined;
+  /** A preemptor counts on its holding going away. It stays so until the holding does. */
+  doomed = false;
+  /** Why it cannot join its ClusterQueue's line. */
+  barred: Reason | undefined;
+  /** The reason of its last `wait` decision. */
+  told: Reason | undefined;
+
+  constructor(demand: Demand) {
+    this.demand = demand;
+  }
+
+  get leaving(): boolean {
+    return this.doomed || this.holding?.leaving === true;
+  }
+
+  get reservation(): Reservation | undefined {
+    return (this.holding ?? this.hold)?.reservation;
+  }
+}
+
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+/** The order of a line. */
+export function compareDemands(a: Demand, b: Demand): number {
+  return b.priority - a.priority || a.queuedAt - b.queuedAt || compareText(a.uid, b.uid);
+}
+
+export function compareEntries(a: Entry, b: Entry): number {
+  return compareDemands(a.demand, b.demand);
+}

@@ -1,0 +1,114 @@
+interface Node<T> {
+  item: T;
+  rank: number;
+  amount: bigint;
+  /** Of the amounts in this subtree. */
+  least: bigint;
+  sum: bigint;
+  left: Node<T> | undefined;
+  right: Node<T> | undefined;
+}
+
+/**
+ * A sorted set (a treap) whose items may carry an amount. All but iteration takes O(log n).
+ * No two items may compare equal, and an item's place must not change while it is in the set.
+ */
+export class Ordered<T> {
+  readonly #compare: (a: T, b: T) => number;
+  #root: Node<T> | undefined;
+
+  constructor(compare: (a: T, b: T) => number) {
+    this.#compare = compare;
+  }
+
+  get first(): T | undefined {
+    let node = this.#root;
+    while (node?.left) node = node.left;
+    return node?.item;
+  }
+
+  add(item: T, amount = 0n): void {
+    const rank = Math.floor(Math.random() * 2 ** 30);
+    const leaf = { item, rank, amount, least: amount, sum: amount, left: undefined, right: undefined };
+    this.#root = this.#insert(this.#root, leaf);
+  }
+
+  delete(item: T): void {
+    this.#root = this.#remove(this.#root, item);
+  }
+
+  /** The first item whose amount is at most the limit. */
+  firstWithin(limit: bigint): T | undefined {
+    let node = this.#root;
+    while (node && node.least <= limit) {
+      if (node.left && node.left.least <= limit) node = node.left;
+      else if (node.amount <= limit) return node.item;
+      else node = node.right;
+    }
+    return undefined;
+  }
+
+  /** The sum over the last items. Once `isInTail` holds for an item, it must hold for all after it. */
+  sumOfTail(isInTail: (item: T) => boolean): bigint {
+    let sum = 0n;
+    for (let node = this.#root; node;) {
+      const counts = isInTail(node.item);
+      if (counts) sum += node.amount + (node.right?.sum ?? 0n);
+      node = counts ? node.left : node.right;
+    }
+    return sum;
+  }
+
+  *[Symbol.iterator](): Iterator<T> {
+    const above: Node<T>[] = [];
+    for (let node = this.#root; ; node = node.right) {
+      for (; node; node = node.left) above.push(node);
+      node = above.pop();
+      if (!node) return;
+      yield node.item;
+    }
+  }
+
+  #insert(node: Node<T> | undefined, leaf: Node<T>): Node<T> {
+    if (!node) return leaf;
+    if (this.#compare(leaf.item, node.item) < 0) {
+      const child = this.#insert(node.left, leaf);
+      return child.rank <= node.rank
+        ? joined(child, node, node.right)
+        : joined(child.left, child, joined(child.right, node, node.right));
+    }
+    const child = this.#insert(node.right, leaf);
+    return child.rank <= node.rank
+      ? joined(node.left, node, child)
+      : joined(joined(node.left, node, child.left), child, child.right);
+  }
+
+  #remove(node: Node<T> | undefined, item: T): Node<T> | undefined {
+    if (!node) return undefined;
+    if (node.item === item) return merged(node.left, node.right);
+    return this.#compare(item, node.item) < 0
+      ? joined(this.#remove(node.left, item), node, node.right)
+      : joined(node.left, node, this.#remove(node.right, item));
+  }
+}
+
+function merged<T>(left: Node<T> | undefined, right: Node<T> | undefined): Node<T> | undefined {
+  if (!left || !right) return left ?? right;
+  return left.rank > right.rank
+    ? joined(left.left, left, merged(left.right, right))
+    : joined(merged(left, right.left), right, right.right);
+}
+
+function joined<T>(left: Node<T> | undefined, node: Node<T>, right: Node<T> | undefined): Node<T> {
+  node.left = left;
+  node.right = right;
+  node.least = node.sum = node.amount;
+  if (left) include(node, left);
+  if (right) include(node, right);
+  return node;
+}
+
+function include<T>(node: Node<T>, { least, sum }: Node<T>): void {
+  if (sum > 0n) node.sum += sum;
+  if (least < node.least) node.least = least;
+}

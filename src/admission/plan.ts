@@ -1,0 +1,52 @@
+import type { Flavor } from './forest.ts';
+import type { Demand, PodSetReservation, Reservation } from './model.ts';
+import type { Bid, Room } from './preemption/victims.ts';
+import type { Account } from './quota.ts';
+import type { Obstacle } from './reasons.ts';
+import { addAmounts, type Member, type Slot } from './slots.ts';
+
+/** How a workload can start. It is good until the ledger changes. */
+export interface Plan extends Bid, Room {
+  /** As it was when this was planned. */
+  demand: Demand;
+  members: readonly Member[];
+  choices: readonly { slot: Slot; flavor: Flavor }[];
+  /** It need not wait for anybody to leave. */
+  immediate: boolean;
+  /** How far up the tree it borrows. */
+  height: number;
+}
+
+/** Why a workload cannot start, and what has to change before it is worth another look. */
+export class Misfit {
+  obstacles: Obstacle[] = [];
+  /** It may fit once any one of these amounts is within its reach. */
+  readonly needs = new Map<Account, bigint>();
+  /** Enough is within reach here, but no set of victims would do. Any change to these may help. */
+  readonly watches = new Set<Account>();
+  needsNodes = false;
+
+  need(account: Account, amount: bigint): void {
+    const known = this.needs.get(account);
+    if (known === undefined || amount < known) this.needs.set(account, amount);
+  }
+}
+
+export function reservationOf({ queue, members, choices, placed }: Plan, now: number): Reservation {
+  const podSets = members.map((member): PodSetReservation => {
+    const flavors = new Map<string, string>();
+    const usage = new Map<string, bigint>();
+    for (const { slot, flavor } of choices) {
+      if (!slot.members.includes(member)) continue;
+      const before = usage.size;
+      addAmounts(usage, member, slot.group);
+      // A leader that asks for nothing still has to name the flavor on whose nodes it is placed.
+      const named = usage.size === before && flavor.hasTopology ? slot.amounts : usage;
+      for (const resource of named.keys()) if (!flavors.has(resource)) flavors.set(resource, flavor.name);
+    }
+    const { name } = member.podSet;
+    const placement = placed.get(name);
+    return { name, count: member.count, flavors, usage, ...(placement && { placement }) };
+  });
+  return { clusterQueue: queue.name, reservedAt: now, podSets };
+}

@@ -1,0 +1,149 @@
+import type { Entry } from '../entry.ts';
+import type { Queue } from '../forest.ts';
+import type { Stake } from '../ledger.ts';
+import type { Placement, PodsToPlace } from '../model.ts';
+import { charge, fits, fitsWithin, type Usage } from '../quota.ts';
+import type { World } from '../world.ts';
+import { type Contest, searches, type Victim } from './candidates.ts';
+
+/** What a workload asks of quota and nodes, once it has flavors. */
+export interface Bid {
+  entry: Entry;
+  queue: Queue;
+  usage: Usage;
+  sets: readonly PodsToPlace[];
+}
+
+export interface Room {
+  victims: readonly Victim[];
+  placed: ReadonlyMap<string, Placement>;
+}
+
+export const NOTHING_PLACED: ReadonlyMap<string, Placement> = new Map();
+
+/** The room that the preemptions under way will leave, if it is enough. */
+export function roomToCome(world: World, bid: Bid): Room | undefined {
+  const trial = new Trial(world, bid, true);
+  return trial.fits() ? trial.room : undefined;
+}
+
+/** Victims with whom gone the workload has its quota and its nodes, and none of whom could stay. */
+export function findVictims(world: World, bid: Bid): Room | undefined {
+  const room = search(world, bid, []);
+  if (!room?.victims.some(({ stake }) => !stake.entry.leaving)) return room;
+  // It has the right to evict. But whoever is leaving anyway, in any queue, may make that needless.
+  const leavers = [...world.ledger.leavers.get(bid.queue.root)];
+  return leavers.length === 0 ? room : search(world, bid, leavers);
+}
+
+function search(world: World, bid: Bid, leavers: readonly Stake[]): Room | undefined {
+  const trial = new Trial(world, bid, true);
+  try {
+    const contested = [...bid.usage]
+      .filter(
+        ([account, amount]) =>
+          amount > account.available('planned') ||
+          bid.sets.some(({ flavor }) => flavor.metadata?.name === account.flavor),
+      )
+      .map(([account]) => account);
+    trial.take(leavers.map((stake) => ({ stake, reason: 'InClusterQueue' })));
+    if (leavers.length > 0 && trial.fits()) return trial.minimal();
+
+    const contest: Contest = { world, ...bid, contested, taken: trial.taken };
+    for (const { mayBorrow, candidates } of searches(contest)) {
+      trial.mayBorrow = mayBorrow;
+      if (trial.takeUntilFit(candidates)) return trial.minimal();
+      trial.restore(trial.victims.slice(leavers.length));
+    }
+    return undefined;
+  } finally {
+    trial.restore(trial.victims);
+  }
+}
+
+/** Takes workloads out of the planned book for a moment, to see what would fit. */
+class Trial {
+  mayBorrow: boolean;
+  readonly taken = new Set<Stake>();
+  readonly #victims = new Set<Victim>();
+  readonly #world: World;
+  readonly #bid: Bid;
+  #placed = NOTHING_PLACED;
+
+  constructor(world: World, bid: Bid, mayBorrow: boolean) {
+    this.#world = world;
+    this.#bid = bid;
+    this.mayBorrow = mayBorrow;
+  }
+
+  get victims(): Victim[] {
+    return [...this.#victims];
+  }
+
+  /** As of the last time that it fitted. */
+  get room(): Room {
+    return { victims: this.victims, placed: this.#placed };
+  }
+
+  take(victims: readonly Victim[]): void {
+    for (const victim of victims) {
+      charge(victim.stake.queue, victim.stake.usage, 'planned', -1n);
+      this.taken.add(victim.stake);
+      this.#victims.add(victim);
+    }
+  }
+
+  restore(victims: readonly Victim[]): void {
+    for (const victim of victims) {
+      charge(victim.stake.queue, victim.stake.usage, 'planned', 1n);
+      this.taken.delete(victim.stake);
+      this.#victims.delete(victim);
+    }
+  }
+
+  fits(): boolean {
+    return this.#hasQuota() && this.#hasNodes();
+  }
+
+  /** Placing is dear, so it is tried after 1, 2, 4, ... victims more. `minimal` puts back those too many. */
+  takeUntilFit(candidates: Iterable<Victim>): boolean {
+    let [untried, stride] = [0, 1];
+    for (const victim of candidates) {
+      this.take([victim]);
+      if (!this.#hasQuota() || ++untried < stride) continue;
+      if (this.#hasNodes()) return true;
+      [untried, stride] = [0, stride * 2];
+    }
+    return untried > 0 && this.#hasNodes();
+  }
+
+  minimal(): Room {
+    this.#reprieve(this.victims.reverse());
+    return this.room;
+  }
+
+  /** Puts back as many as can stay, preferring the first. */
+  #reprieve(victims: readonly Victim[]): void {
+    this.restore(victims);
+    if (this.#victims.size > 0 && this.fits()) return;
+    this.take(victims);
+    if (victims.length < 2) return;
+    const half = victims.length >> 1;
+    this.#reprieve(victims.slice(0, half));
+    this.#reprieve(victims.slice(half));
+  }
+
+  #hasQuota(): boolean {
+    const { usage, queue } = this.#bid;
+    return fits(usage, 'planned') && (this.mayBorrow || fitsWithin(usage, queue));
+  }
+
+  #hasNodes(): boolean {
+    if (this.#bid.sets.length === 0) return true;
+    const without = new Set(this.#world.ledger.vacating);
+    for (const { entry } of this.taken) without.add(entry.demand.uid);
+    const result = this.#world.placer.place(this.#bid.sets, without);
+    if ('placed' in result) this.#placed = result.placed;
+    return 'placed' in result;
+  }
+}

@@ -1,0 +1,76 @@
+// The choices that a workload needs made, and which flavors are out of the question for each.
+import type { Flavor, Group, Queue } from './forest.ts';
+import { getOrAdd } from './maps.ts';
+import type { Placer, PodSetDemand } from './model.ts';
+import { matchesOnKeys, untoleratedTaint } from './node-fit.ts';
+import type { Obstacle } from './reasons.ts';
+
+/** A pod set, with as many pods as are being tried. */
+export interface Member {
+  podSet: PodSetDemand;
+  count: number;
+}
+
+/** Needs one flavor: a resource group, for a pod set or for those that share a `podSetGroupName`. */
+export interface Slot {
+  members: readonly Member[];
+  group: Group;
+  /** Of all its pods together. */
+  amounts: ReadonlyMap<string, bigint>;
+}
+
+export function slotsOf(queue: Queue, members: readonly Member[]): Slot[] {
+  const teams = new Map<string | Member, Member[]>();
+  for (const member of members) {
+    getOrAdd(teams, member.podSet.topologyRequest?.podSetGroupName ?? member, () => []).push(member);
+  }
+  const slots: Slot[] = [];
+  for (const team of teams.values()) {
+    for (const group of queue.groups) {
+      const amounts = new Map<string, bigint>();
+      for (const member of team) addAmounts(amounts, member, group);
+      if (amounts.size > 0) slots.push({ members: team, group, amounts });
+    }
+  }
+  return slots;
+}
+
+export function addAmounts(total: Map<string, bigint>, { podSet, count }: Member, group: Group): void {
+  for (const resource of group.resources) {
+    const each = resource === 'pods' ? 1n : podSet.quota.get(resource);
+    if (each !== undefined) total.set(resource, (total.get(resource) ?? 0n) + each * BigInt(count));
+  }
+}
+
+export function uncovered(queue: Queue, members: readonly Member[]): Obstacle[] {
+  const obstacles: Obstacle[] = [];
+  for (const { podSet, count } of members) {
+    for (const [resource, amount] of podSet.quota) {
+      if (count === 0 || amount === 0n || queue.covered.has(resource)) continue;
+      obstacles.push({ kind: 'Uncovered', podSet: podSet.name, resource });
+    }
+  }
+  return obstacles;
+}
+
+/** Why the slot cannot have the flavor, however much of it is free. */
+export function objectionTo(placer: Placer, queue: Queue, slot: Slot, flavor: Flavor): Obstacle | undefined {
+  const { nodeLabels = {}, nodeTaints, tolerations = [] } = flavor.object.spec ?? {};
+  for (const { podSet } of slot.members) {
+    const about = { podSet: podSet.name, flavor: flavor.name };
+    const taint = nodeTaints && untoleratedTaint([...(podSet.tolerations ?? []), ...tolerations], nodeTaints);
+    if (taint) {
+      const { key, value, effect } = taint;
+      return { kind: 'Taint', ...about, taint: `${key}${value ? `=${value}` : ''}:${effect}` };
+    }
+    const isChoosy = podSet.nodeSelector ?? podSet.affinity;
+    if (isChoosy && !matchesOnKeys(podSet, nodeLabels, new Set(Object.keys(nodeLabels)))) {
+      return { kind: 'Affinity', ...about };
+    }
+    // A flavor that gives only quota, such as credits made by a transformation, has no say about nodes.
+    const isOnNodes = flavor.hasTopology || slot.group.resources.some((name) => podSet.requests.has(name));
+    const why = isOnNodes && placer.objection(podSet, flavor.object, queue.onlyTopologies);
+    if (why) return { kind: 'Topology', ...about, why };
+  }
+  return undefined;
+}

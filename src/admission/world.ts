@@ -1,0 +1,37 @@
+import type { PreemptionStrategy, QueueConfig } from '../api/kueue/config.ts';
+import { Catalog } from './catalog.ts';
+import { Forest } from './forest.ts';
+import { Ledger } from './ledger.ts';
+import { LocalUsage } from './local-usage.ts';
+import type { Placer } from './model.ts';
+import { History } from './preemption/history.ts';
+
+/** All that a decision is made from. */
+export interface World {
+  config: QueueConfig;
+  fair: boolean;
+  strategies: readonly PreemptionStrategy[];
+  placer: Placer;
+  catalog: Catalog;
+  forest: Forest;
+  ledger: Ledger;
+  localUsage: LocalUsage;
+  history: History;
+}
+
+export function emptyWorld(config: QueueConfig, placer: Placer): World {
+  const catalog = new Catalog(placer);
+  const forest = new Forest();
+  const strategies = config.fairSharing?.strategies;
+  return {
+    config,
+    fair: strategies !== undefined,
+    strategies: strategies?.length ? strategies : ['LessThanOrEqualToFinalShare', 'LessThanInitialShare'],
+    placer,
+    catalog,
+    forest,
+    ledger: new Ledger(catalog, forest, placer),
+    localUsage: new LocalUsage(config),
+    history: new History(),
+  };
+}
