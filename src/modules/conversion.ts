@@ -52,11 +52,15 @@ export async function endConversion(
 ): Promise<CustomResourceDefinition> {
   if (!callsBerth(crd)) return crd;
   await storeAnew(client, kind, crd);
+  // An apply checks the object against the schema of each version that its managed fields name.
+  const schema = crd.spec.versions.find(({ storage }) => storage)?.schema;
   const body = {
     metadata: { ...unchangedSince(crd), annotations: { [DIGEST]: null } },
     spec: {
       conversion: { strategy: 'None', webhook: null },
-      versions: crd.spec.versions.map((version) => ({ ...version, served: version.storage })),
+      versions: crd.spec.versions.map((version) =>
+        version.storage ? version : { name: version.name, served: false, storage: false, schema },
+      ),
     },
   };
   return client.patch(CRDS, { name: nameOf(crd) }, { type: 'merge', body });
