@@ -1,8 +1,14 @@
+import { AdmissionCore } from '../../admission/core.ts';
 import type { QueueConfig } from '../../api/kueue/config.ts';
 import { readQueueConfig } from '../../api/kueue/config-file.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Activation } from '../activation.ts';
 import { watchQueues } from './context.ts';
+import { countCycles } from './reports/cycles.ts';
+import { keepStatuses } from './status/index.ts';
+import { keepTopology } from './topology/index.ts';
+import { Admitter } from './workloads/admitter.ts';
+import { followPriorityClasses } from './workloads/priorities.ts';
 
 export function startQueues(activation: Activation): string | undefined {
   if (activation.trial) return undefined;
@@ -13,6 +19,13 @@ export function startQueues(activation: Activation): string | undefined {
     return `queues.config: ${messageOf(error)}`;
   }
   const context = watchQueues(activation, config);
-  void context;
+  const placer = keepTopology(context, () => {
+    core.topologyChanged();
+    admitter.wake();
+  });
+  const core = new AdmissionCore(config, placer);
+  const admitter = new Admitter(context, core, countCycles(context.runner));
+  keepStatuses(context, core);
+  followPriorityClasses(context);
   return undefined;
 }

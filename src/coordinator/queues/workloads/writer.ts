@@ -1,0 +1,118 @@
+import { advance, type Step } from '../../../admission/lifecycle/advance.ts';
+import type { Facts } from '../../../admission/lifecycle/facts.ts';
+import type { Workload } from '../../../api/kueue/kinds.ts';
+import { FINALIZER } from '../../../api/kueue/names.ts';
+import { localQueueOf } from '../../../api/kueue/workload-state.ts';
+import { isNotFound, isRefusal, messageOf } from '../../../kube/errors.ts';
+import { unchangedSince } from '../../../kube/objects.ts';
+import type { Enqueue } from '../../runner.ts';
+import type { QueueContext } from '../context.ts';
+import type { Ledger } from './ledger.ts';
+import { livenessOf } from './liveness.ts';
+
+export interface WriterDeps {
+  context: QueueContext;
+  ledger: Ledger;
+  /** Tells the ledger how a Workload stands now. */
+  track: (key: string) => void;
+  /** Has the demands in a namespace worked out again. */
+  reconsider: Enqueue;
+}
+
+const WORKERS = 16;
+const EXPLAINERS = 2;
+/** A Workload that waits no longer than this is spared the write that says why. */
+const EXPLAIN_AFTER_MS = 200;
+const REFUSED_RETRY_MS = 60_000;
+// A timer of over 24 days would fire at once.
+const MAX_SLEEP_MS = 86_400_000;
+
+/** Writes each Workload's status. Reasons for waiting have a lane of their own, so that no admission is behind them. */
+export class WorkloadWriter {
+  readonly #deps: WriterDeps;
+  readonly #busy = new Map<string, Promise<unknown>>();
+  readonly #explain: Enqueue;
+  readonly review: Enqueue;
+
+  constructor(deps: WriterDeps) {
+    const { runner } = deps.context;
+    this.#deps = deps;
+    this.review = runner.control('workloads', (key) => this.#inTurn(key, false), WORKERS);
+    this.#explain = runner.control('workload-reasons', (key) => this.#inTurn(key, true), EXPLAINERS);
+  }
+
+  explain(key: string): void {
+    this.#explain(key, EXPLAIN_AFTER_MS);
+  }
+
+  async #inTurn(key: string, explaining: boolean): Promise<void> {
+    for (let other; (other = this.#busy.get(key));) await other;
+    const writing = this.#reconcile(key, explaining).finally(() => this.#busy.delete(key));
+    this.#busy.set(
+      key,
+      writing.catch(() => {}),
+    );
+    await writing;
+  }
+
+  async #reconcile(key: string, explaining: boolean): Promise<void> {
+    const { context, ledger, track, reconsider } = this.#deps;
+    const workload = context.workloads.get(key);
+    if (!workload) return;
+    // A pod may have stopped counting with no event to say so.
+    if (workload.status?.admission) track(key);
+    const facts = this.#factsOf(workload);
+    const step = advance(workload, facts);
+    if (step.wakeAt < Infinity) this.review(key, Math.min(step.wakeAt - facts.now, MAX_SLEEP_MS));
+
+    const dropReservation = (objection?: string): void => {
+      const entry = ledger.get(workload.metadata?.uid);
+      if (!facts.reservation || entry?.reservation !== facts.reservation) return;
+      entry.reservation = undefined;
+      entry.objection ??= objection;
+      track(key);
+    };
+    try {
+      if (step.status && step.explanatory && !explaining) this.explain(key);
+      else await this.#write(workload, step);
+      if (!step.status?.admission) dropReservation();
+    } catch (error) {
+      if (isNotFound(error)) return;
+      if (facts.reservation && isRefusal(error)) {
+        dropReservation(`Its admission cannot be stored: ${messageOf(error)}`);
+        reconsider(workload.metadata?.namespace ?? '', REFUSED_RETRY_MS);
+      }
+      throw error;
+    }
+  }
+
+  #factsOf(workload: Workload): Facts {
+    const { context, ledger } = this.#deps;
+    const { demand, reservation, eviction, waiting } = ledger.get(workload.metadata?.uid) ?? {};
+    const localQueue = context.localQueues.get(localQueueOf(workload));
+    const name = (workload.status?.admission ?? reservation ?? localQueue?.spec)?.clusterQueue;
+    return {
+      ...livenessOf(workload, context),
+      now: Date.now(),
+      config: context.config,
+      localQueue,
+      clusterQueue: context.clusterQueues.get(name ?? ''),
+      demand,
+      reservation,
+      eviction,
+      waiting,
+    };
+  }
+
+  async #write(before: Workload, { status, next }: Step): Promise<void> {
+    const { workloads } = this.#deps.context;
+    const workload = status ? await workloads.replaceStatus(before, status) : before;
+    if (next === 'deactivate') {
+      const body = { metadata: unchangedSince(workload), spec: { active: false } };
+      await workloads.patch(workload, { type: 'merge', body });
+    } else if (next) {
+      await workloads.setFinalizer(workload, FINALIZER.inUse, false);
+      if (next === 'delete') await workloads.delete(workload);
+    }
+  }
+}
