@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { countCycles } from '../../../src/coordinator/queues/reports/index.ts';
+import { countCycles } from '../../../src/coordinator/queues/reports/cycles.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import {
   ADMITTED,

@@ -6,8 +6,6 @@ import { renderGauges } from './gauges.ts';
 import { milestonesOf } from './milestones.ts';
 import { Outbox } from './outbox.ts';
 
-export { countCycles } from './cycles.ts';
-
 /** Turns the changes of Workloads into metrics and Events. */
 export function keepReports(standings: Standings, pace: Pace): void {
   const { runner, workloads, clusterQueues, localQueues } = standings.context;
