@@ -2,7 +2,7 @@ import type { ResourceFlavor } from '../../api/kueue/kinds.ts';
 import type { Placement, Placer, PodSetDemand, PodsToPlace, Unplaced } from '../model.ts';
 import type { PlacedPods } from './hosts.ts';
 import { Ledger } from './ledger.ts';
-import { asksForTopology, type Shape, shapeOf } from './shape.ts';
+import { asksForTopology, type Shape, shapeOf, unitAt } from './shape.ts';
 import { Tree } from './tree.ts';
 import { groupsOf, Trial } from './trial.ts';
 
@@ -74,8 +74,8 @@ export class TopologyPlacer implements Placer {
     if (typeof layout === 'string') return layout;
     const { tree, shape } = layout;
     const { topologyName } = workers.flavor.spec ?? {};
-    if (leader && (group.length > 2 || leader.count > 1 || shape.layers.length > 0)) {
-      return 'a group must be one leader and one set of workers, with no slices';
+    if (leader && (group.length > 2 || leader.count > 1 || workers.count % unitAt(shape.layers, 0) > 0)) {
+      return 'a group must be one leader and one set of workers, in whole slices';
     }
     if (leader && leader.flavor.spec?.topologyName !== topologyName) {
       return `its leader ${leader.podSet.name} has a flavor with another topology`;
