@@ -5,3 +5,6 @@ import { rayCluster, rayJob, rayService } from './ray.ts';
 
 /** The controllers, rights and webhooks of suspendable jobs all follow from this list. */
 export const JOB_KINDS: readonly JobKind[] = [batchJob, jobSet, rayJob, rayCluster, rayService];
+
+/** Their CRDs may be absent, or come later. */
+export const CUSTOM_JOB_KINDS = JOB_KINDS.filter((kind) => kind !== batchJob);

@@ -23,7 +23,7 @@ const CHECK_PARAMETERS = `provreq.${KUEUE_GROUP}/`;
 /** `missing` is a sentence that names a class which does not exist. */
 export function priorityOf(
   owner: KubeObject,
-  podSets: readonly PodSet[],
+  podSets: readonly Pick<PodSet, 'template'>[],
   { workloadPriorityClasses, priorityClasses }: PriorityClasses,
 ): Priority | { missing: string } {
   const labelled = priorityClassOf(owner);

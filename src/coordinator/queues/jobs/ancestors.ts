@@ -3,6 +3,7 @@ import type { KindName } from '../../../api/crd.ts';
 import type { QueueConfig } from '../../../api/kueue/config.ts';
 import { asksForQueue } from '../../../jobs/keys.ts';
 import { JOB_KINDS } from '../../../jobs/kinds.ts';
+import { WRAPPED_ONLY_KINDS } from '../../../jobs/unqueued-kinds.ts';
 import { controllerOf, type OwnerReference, refersTo } from '../../../jobs/workload.ts';
 import type { KubeClient } from '../../../kube/client.ts';
 import { unlessNotFound } from '../../../kube/errors.ts';
@@ -20,8 +21,8 @@ export interface Lineage {
 }
 
 const MAX_OWNERS = 10;
-/** Their pods are queued one by one or as a group, so they only lead to an ancestor. */
-const GO_BETWEENS = [REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS];
+/** No Workload is theirs, so they only lead to an ancestor. */
+const GO_BETWEENS: readonly KindName[] = [REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS, ...WRAPPED_ONLY_KINDS];
 const KUBERNETES_CONTROLLER = /^system:(kube-controller-manager$|serviceaccount:kube-system:)/;
 
 /** The nearest queued job among the object's controllers. It calls the API server only for an owner that might lead to one. */
@@ -50,15 +51,15 @@ export async function managedAncestorOf({
 
 function hasWorkload(kind: KindName, owner: KubeObject): boolean {
   const adapter = JOB_KINDS.find(({ resource }) => resource === kind);
-  return adapter ? adapter.roles(owner).length > 0 : !GO_BETWEENS.some((each) => each === kind);
+  return adapter ? adapter.roles(owner).length > 0 : !GO_BETWEENS.includes(kind);
 }
 
 export function ownerKindOf(reference: OwnerReference, config: QueueConfig): KindName | undefined {
   const enabled = JOB_KINDS.filter(({ framework }) => config.frameworks.includes(framework));
   return [
     ...enabled.map(({ resource }) => resource),
-    ...GO_BETWEENS,
     ...config.externalFrameworks.map((each) => ({ ...each, plural: pluralOf(each.kind) })),
+    ...GO_BETWEENS,
   ].find((kind) => refersTo(reference, kind));
 }
 

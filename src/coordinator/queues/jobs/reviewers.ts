@@ -1,0 +1,124 @@
+import type { KindName } from '../../../api/crd.ts';
+import { DEFAULT_LOCAL_QUEUE, LABEL } from '../../../api/kueue/names.ts';
+import { keepStart, roleFaults, startedTemplateFaults } from '../../../jobs/edits.ts';
+import { faultIf, keyChangeFaults, keyFaults, labelPath } from '../../../jobs/job-faults.ts';
+import { asksForQueue, queueOf } from '../../../jobs/keys.ts';
+import { isSuspended, type JobKind, setSuspended } from '../../../jobs/kind.ts';
+import { JOB_KINDS } from '../../../jobs/kinds.ts';
+import { isSameInEffect, samePodSets } from '../../../jobs/pod-sets.ts';
+import { UNQUEUED_KINDS } from '../../../jobs/unqueued-kinds.ts';
+import { controllerOf } from '../../../jobs/workload.ts';
+import { messageOf } from '../../../kube/errors.ts';
+import type { KubeObject } from '../../../kube/types.ts';
+import type { Review, Reviewer } from '../reviewer.ts';
+import { forgedOwnerFaults, managedAncestorOf } from './ancestors.ts';
+import { setDefaultQueue } from './default-queue.ts';
+
+export const JOB_REVIEWERS: readonly (readonly [KindName, Reviewer])[] = [
+  ...JOB_KINDS.map((kind) => [kind.resource, jobReviewer(kind)] as const),
+  ...UNQUEUED_KINDS.map((kind) => [kind, unqueuedReviewer(kind)] as const),
+];
+
+/** Only the coordinator, whose writes are not reviewed, lets a queued job start. */
+export function jobReviewer(kind: JobKind): Required<Reviewer> {
+  return {
+    setDefaults: async (review) => ({ warnings: await hold(kind, review) }),
+    validate: async (review) => ({ errors: await faultsOf(kind, review) }),
+  };
+}
+
+/** Returns warnings. */
+async function hold(kind: JobKind, review: Review<KubeObject>): Promise<string[]> {
+  const { object: job, oldObject: old, config } = review;
+  if ((old && kind.progress(old).finished) || (await managedAncestorOf(review))) return [];
+  const orphaned = old && changesOwner(review) && (await managedAncestorOf({ ...review, object: old }));
+  if (!old || orphaned || queueOf(old) === DEFAULT_LOCAL_QUEUE) await setDefaultQueue(review);
+  if (!asksForQueue(job, config) || unreadable(kind, job).length > 0 || kind.roles(job).length === 0)
+    return [];
+  if (!old || orphaned || unreadable(kind, old).length > 0) {
+    setSuspended(kind, job, true);
+    return [];
+  }
+
+  const kept = keepStart(kind, job, old)
+    ? ['the pod template keeps what was added when the job was admitted']
+    : [];
+  if (isSuspended(kind, job) || !needsAdmission(kind, job, old)) return kept;
+  setSuspended(kind, job, true);
+  return [
+    isSuspended(kind, old)
+      ? `${kind.suspendPath} stays true until the job is admitted`
+      : 'the job is suspended and has to be admitted again, since its pods changed',
+  ];
+}
+
+async function faultsOf(kind: JobKind, review: Review<KubeObject>): Promise<string[]> {
+  const { object: job, oldObject: old, config } = review;
+  if (old && kind.progress(old).finished) return [];
+  const broken = unreadable(kind, job);
+  const starts = (): boolean => !isSuspended(kind, job) && needsAdmission(kind, job, old);
+  if (await managedAncestorOf(review)) {
+    return changesOwner(review) || broken.length > 0 || starts() ? forgedOwnerFaults(review) : [];
+  }
+  const queuedBefore =
+    old && asksForQueue(old, config) && unreadable(kind, old).length === 0 ? old : undefined;
+  if (!asksForQueue(job, config)) return queuedBefore ? keyChangeFaults(job, queuedBefore, false) : [];
+  if (broken.length > 0) return broken;
+
+  const standing = (object: KubeObject, before: KubeObject | undefined): string[] => [
+    ...keyFaults(object),
+    ...kind.faults(object, before),
+    ...roleFaults(kind.roles(object)),
+  ];
+  // What was stored before Berth came must not keep its job from being suspended or mended.
+  const tolerated = new Set(queuedBefore && standing(queuedBefore, queuedBefore));
+  const faults = standing(job, old).filter((fault) => !tolerated.has(fault));
+  if (kind.roles(job).length === 0) {
+    const emptied = queuedBefore && kind.roles(queuedBefore).length > 0;
+    return [...faults, ...faultIf(emptied, 'spec', 'a queued job cannot be left with no pods of its own')];
+  }
+  return [
+    ...faults,
+    ...faultIf(starts(), kind.suspendPath, 'must be true until the job is admitted'),
+    ...(old ? keyChangeFaults(job, old, !isSuspended(kind, job)) : []),
+    ...(queuedBefore ? startedTemplateFaults(kind, job, queuedBefore) : []),
+  ];
+}
+
+function needsAdmission(kind: JobKind, job: KubeObject, old: KubeObject | undefined): boolean {
+  return !old || isSuspended(kind, old) || !samePodSets(kind.roles(job), kind.roles(old));
+}
+
+function unreadable(kind: JobKind, job: KubeObject): string[] {
+  try {
+    kind.roles(job);
+    return [];
+  } catch (error) {
+    return [`spec: ${messageOf(error)}`];
+  }
+}
+
+function changesOwner({ object, oldObject }: Review<KubeObject>): boolean {
+  return !oldObject || controllerOf(object)?.uid !== controllerOf(oldObject)?.uid;
+}
+
+function unqueuedReviewer({ group, kind }: KindName): Reviewer<KubeObject & { spec?: unknown }> {
+  return {
+    async validate(review) {
+      const { object, oldObject: old, config } = review;
+      if (await managedAncestorOf(review)) {
+        const changes = changesOwner(review) || !isSameInEffect(object.spec, old?.spec);
+        return { errors: changes ? await forgedOwnerFaults(review) : [] };
+      }
+      const external = config.externalFrameworks.some((each) => each.group === group && each.kind === kind);
+      const asks = queueOf(object) !== undefined && queueOf(object) !== (old && queueOf(old));
+      return {
+        errors: faultIf(
+          asks && !external,
+          labelPath(LABEL.queueName),
+          `Berth does not queue the kind ${kind}`,
+        ),
+      };
+    },
+  };
+}

@@ -1,0 +1,208 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { crdName } from '../../../src/api/crd.ts';
+import { WORKLOAD_PRIORITY_CLASSES, WORKLOADS } from '../../../src/api/kueue/kinds.ts';
+import { ANNOTATION, LABEL } from '../../../src/api/kueue/names.ts';
+import { jobSet } from '../../../src/jobs/jobset.ts';
+import { isSuspended } from '../../../src/jobs/kind.ts';
+import { rayCluster, rayJob, rayService } from '../../../src/jobs/ray.ts';
+import { controlledBy } from '../../../src/jobs/workload.ts';
+import { isNotFound } from '../../../src/kube/errors.ts';
+import { CRDS, JOBS, PODS } from '../../../src/kube/resources.ts';
+import { describeWithShared, sharedPath } from '../../support/captures.ts';
+import { admin, given, merge, remove, targetOf, untilEvent } from '../../support/cluster.ts';
+import { eventually } from '../../support/eventually.ts';
+import { FLAVOR, SPECS } from '../../support/jobs.ts';
+import { afterTest, cleanUp, clientFor } from '../../support/kube-client.ts';
+import { labEntries } from '../../support/lab-client.ts';
+import {
+  givenFlavor,
+  givenQueue,
+  jobIn,
+  queued,
+  unique,
+  untilAdmitted,
+  untilCondition,
+  untilWaiting,
+  workloadIn,
+  workloadOf,
+} from '../../support/queues.ts';
+
+const ROLE_BINDINGS = {
+  group: 'rbac.authorization.k8s.io',
+  version: 'v1',
+  plural: 'rolebindings',
+  kind: 'RoleBinding',
+};
+const CPU = { cpu: '1' };
+const soon = (check) => eventually(check, { timeoutMs: 20_000, intervalMs: 50 });
+const setActive = (workload, active) => merge(WORKLOADS, targetOf(workload), { spec: { active } });
+const untilGone = (resource, object) =>
+  soon(() => assert.rejects(admin.get(resource, targetOf(object)), isNotFound));
+
+const until = (resource, object, check) =>
+  soon(async () => {
+    const now = await admin.get(resource, targetOf(object));
+    assert.ok(check(now), JSON.stringify({ ...now, metadata: undefined }));
+    return now;
+  });
+const untilRunning = (job) => until(JOBS, job, ({ spec, status }) => !spec.suspend && status.active > 0);
+
+async function tenantOf({ namespace }) {
+  const roleRef = { apiGroup: ROLE_BINDINGS.group, kind: 'ClusterRole', name: 'edit' };
+  await admin.create(ROLE_BINDINGS, {
+    metadata: { name: 'tenant', namespace },
+    roleRef,
+    subjects: [{ kind: 'User', name: 'tenant' }],
+  });
+  const entries = await labEntries();
+  const client = await clientFor(entries.cluster, { ...entries.admin, as: 'tenant' });
+  await soon(() => client.list(JOBS, { namespace }));
+  return client;
+}
+
+describe('a queued Job', () => {
+  afterEach(cleanUp);
+
+  it('runs on its flavor after one write, is restored exactly when evicted, and takes its Workload along', async () => {
+    const queue = await givenQueue({ cpu: 2 }, { flavor: await givenFlavor(FLAVOR.spec) });
+    const manifest = jobIn(queue, 'partial', CPU, { parallelism: 5, completions: 4 });
+    manifest.metadata.annotations = { [ANNOTATION.jobMinParallelism]: '1' };
+    const job = await given(JOBS, manifest);
+    assert.equal(job.spec.suspend, true);
+
+    const started = await untilRunning(job);
+    const workload = await untilAdmitted(job);
+    assert.deepEqual(
+      [started.metadata.generation, workload.metadata.generation, started.spec.parallelism],
+      [2, 1, 2],
+    );
+    const [pod] = (await admin.list(PODS, { namespace: queue.namespace })).items;
+    assert.deepEqual(pod.spec.nodeSelector, FLAVOR.spec.nodeLabels);
+    assert.equal(pod.metadata.annotations[ANNOTATION.workload], workload.metadata.name);
+
+    await setActive(workload, false);
+    await untilWaiting(job);
+    const stopped = await admin.get(JOBS, targetOf(job));
+    assert.deepEqual([stopped.spec, stopped.metadata.annotations], [job.spec, job.metadata.annotations]);
+    assert.equal(stopped.metadata.generation, 4);
+
+    await setActive(workload, true);
+    await untilRunning(job);
+    await remove(WORKLOADS, targetOf(workload));
+    await soon(async () => assert.notEqual((await workloadOf(job)).metadata.uid, workload.metadata.uid));
+    await untilRunning(job);
+    await remove(JOBS, targetOf(job));
+    await untilGone(WORKLOADS, workload);
+  });
+
+  it("cannot be started or grown by its tenant, nor run on another's quota", async () => {
+    const queue = await givenQueue({ cpu: 1 });
+    const tenant = await tenantOf(queue);
+    const edit = (job, body) => tenant.patch(JOBS, targetOf(job), { type: 'merge', body });
+    const first = await untilRunning(await given(JOBS, jobIn(queue, 'first', CPU, { completions: 9 })));
+    const second = await given(JOBS, jobIn(queue, 'second', CPU, { suspend: true }));
+    await untilWaiting(second);
+
+    assert.equal((await edit(second, { spec: { suspend: false } })).spec.suspend, true);
+    await assert.rejects(
+      edit(second, { metadata: { labels: { [LABEL.queueName]: null } } }),
+      /cannot be removed/,
+    );
+    const ownerReferences = [controlledBy(JOBS, first)];
+    await assert.rejects(
+      edit(second, { metadata: { ownerReferences } }),
+      /only the controller of the Job first/,
+    );
+    const stowaway = jobIn(queue, 'stowaway', CPU, { suspend: true });
+    await assert.rejects(
+      tenant.create(JOBS, { ...stowaway, metadata: { ...stowaway.metadata, ownerReferences } }),
+      /only the controller/,
+    );
+    await assert.rejects(
+      tenant.create(JOBS, {
+        ...stowaway,
+        spec: { ...stowaway.spec, managedBy: 'kueue.x-k8s.io/multikueue' },
+      }),
+      /MultiKueue/,
+    );
+
+    const labels = { [LABEL.prebuiltWorkloadName]: (await workloadOf(first)).metadata.name };
+    const borrower = await given(JOBS, jobIn(queue, 'borrower', CPU, { labels }));
+    await untilEvent(borrower, 'WorkloadTaken');
+    assert.equal((await admin.get(JOBS, targetOf(borrower))).spec.suspend, true);
+
+    assert.equal((await edit(first, { spec: { parallelism: 3 } })).spec.suspend, true);
+    await untilRunning(second);
+    await soon(async () => assert.equal((await workloadOf(first)).spec.podSets[0].count, 3));
+  });
+
+  it('waits for its priority class, its prebuilt Workload or its parent', async () => {
+    const queue = await givenQueue({ cpu: 9 }, { localName: 'default' });
+    const classless = async () => {
+      const [low, high] = [unique('low'), unique('high')];
+      const job = await given(
+        JOBS,
+        jobIn(queue, 'classless', CPU, { labels: { [LABEL.priorityClass]: low } }),
+      );
+      assert.match((await untilEvent(job, 'PriorityClassNotFound')).message, new RegExp(low));
+      await given(WORKLOAD_PRIORITY_CLASSES, { metadata: { name: low }, value: 1 });
+      await given(WORKLOAD_PRIORITY_CLASSES, { metadata: { name: high }, value: 2 });
+      await untilRunning(job);
+      await merge(JOBS, targetOf(job), { metadata: { labels: { [LABEL.priorityClass]: high } } });
+      await soon(async () => assert.equal((await workloadOf(job)).spec.priority, 2));
+    };
+    const prebuilt = async (name, count) => {
+      const job = await given(
+        JOBS,
+        jobIn(queue, name, CPU, { labels: { [LABEL.prebuiltWorkloadName]: name } }),
+      );
+      await given(WORKLOADS, workloadIn(queue, name, CPU, { count }));
+      return job;
+    };
+    const family = async () => {
+      const parent = await untilRunning(await given(JOBS, jobIn(queue, 'parent', CPU)));
+      const manifest = jobIn(queue, 'child', CPU);
+      manifest.metadata.ownerReferences = [controlledBy(JOBS, parent)];
+      const child = await untilRunning(await given(JOBS, manifest));
+      assert.equal(child.metadata.generation, 1);
+      await assert.rejects(workloadOf(child), /has no Workload/);
+    };
+    await Promise.all([
+      classless(),
+      prebuilt('matching', 1).then(untilRunning),
+      prebuilt('differing', 2).then((job) => untilCondition(job, 'Finished', { reason: 'OutOfSync' })),
+      family(),
+    ]);
+  });
+});
+
+describeWithShared('JobSet and Ray', () => {
+  afterEach(cleanUp);
+
+  it('are queued, started and restored once their CRDs arrive', async () => {
+    const queue = await givenQueue({ cpu: 99, memory: '9Gi' }, { flavor: await givenFlavor(FLAVOR.spec) });
+    const exercise = async (kind) => {
+      const { resource } = kind;
+      const file = sharedPath('corpus/crds/foreign', `${crdName(resource)}.json`);
+      const crd = await admin.create(CRDS, JSON.parse(readFileSync(file, 'utf8')));
+      afterTest(() => remove(CRDS, targetOf(crd)).then(() => untilGone(CRDS, crd)));
+      const job = await soon(() =>
+        admin.create(resource, { metadata: queued(queue, 'train'), spec: SPECS.get(kind)() }),
+      );
+      assert.ok(isSuspended(kind, job));
+
+      const started = await until(resource, job, (now) => !isSuspended(kind, now));
+      for (const { template } of kind.roles(started)) assert.equal(template.spec.nodeSelector.pool, 'spot');
+      const workload = await workloadOf(job);
+      await setActive(workload, false);
+      await untilWaiting(job);
+      const stopped = await admin.get(resource, targetOf(job));
+      assert.deepEqual([stopped.spec, stopped.metadata.generation], [job.spec, 3]);
+      await remove(resource, targetOf(job));
+      await remove(WORKLOADS, targetOf(workload));
+      await untilGone(WORKLOADS, workload);
+    };
+    await Promise.all([jobSet, rayJob, rayCluster, rayService].map(exercise));
+  });
+});
