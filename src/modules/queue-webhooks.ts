@@ -1,8 +1,9 @@
 import type { QueueHook } from './queue-hook.ts';
+import { JOB_HOOKS } from './queue-jobs.ts';
 import { KIND_HOOKS } from './queue-kind-hooks.ts';
 
 /**
  * Every call costs the API server more than the write itself, and fails while no coordinator runs. So a trigger
  * should be false whenever the reviewer would surely have nothing to change or to say.
  */
-export const QUEUE_HOOKS: readonly QueueHook[] = [...KIND_HOOKS];
+export const QUEUE_HOOKS: readonly QueueHook[] = [...KIND_HOOKS, ...JOB_HOOKS];

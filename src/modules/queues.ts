@@ -21,6 +21,7 @@ import {
 } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
 import { webhooksFor } from './queue-hook.ts';
+import { JOB_RIGHTS } from './queue-jobs.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
 import { stillWaiting } from './queue-leftovers.ts';
 import { QUEUE_ROLES } from './queue-roles.ts';
@@ -39,6 +40,7 @@ export const queues: Module = {
       ...FINALIZED.map((kind) => allow([...READ, 'patch'], kind)),
       ...WITH_STATUS.map((kind) => allow(['update'], kind, { subresource: 'status' })),
       allow(['create', 'update', 'delete'], WORKLOADS),
+      ...JOB_RIGHTS,
       allow(['patch'], PODS),
       allow(['patch'], PODS, { subresource: 'status' }),
       ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES].map((kind) => allow(FOLLOW, kind)),

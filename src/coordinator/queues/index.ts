@@ -4,6 +4,7 @@ import { readQueueConfig } from '../../api/kueue/config-file.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Activation } from '../activation.ts';
 import { watchQueues } from './context.ts';
+import { keepJobs } from './jobs/index.ts';
 import { countCycles } from './reports/cycles.ts';
 import { keepStatuses } from './status/index.ts';
 import { keepTopology } from './topology/index.ts';
@@ -27,5 +28,6 @@ export function startQueues(activation: Activation): string | undefined {
   const admitter = new Admitter(context, core, countCycles(context.runner));
   keepStatuses(context, core);
   followPriorityClasses(context);
+  keepJobs(context);
   return undefined;
 }

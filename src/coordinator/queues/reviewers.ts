@@ -1,5 +1,9 @@
 import type { KindName } from '../../api/crd.ts';
 import { KUEUE_REVIEWERS } from './checks/index.ts';
+import { JOB_REVIEWERS } from './jobs/reviewers.ts';
 import type { Reviewer } from './reviewer.ts';
 
-export const REVIEWERS: ReadonlyMap<KindName, Reviewer> = new Map<KindName, Reviewer>([...KUEUE_REVIEWERS]);
+export const REVIEWERS: ReadonlyMap<KindName, Reviewer> = new Map<KindName, Reviewer>([
+  ...KUEUE_REVIEWERS,
+  ...JOB_REVIEWERS,
+]);
