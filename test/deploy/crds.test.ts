@@ -1,11 +1,16 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { crdName, crdSpec } from '../../src/api/crd.ts';
 import { MODULES } from '../../src/modules/index.ts';
 import { crdOf, kindsOf } from '../../src/modules/manifests.ts';
+import { QUEUE_KINDS } from '../../src/modules/queue-kinds.ts';
 import { describeWithShared, sharedPath } from '../support/captures.ts';
 
 const LIMITS = ['pattern', 'format', 'minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
 const EXACT = ['type', 'default', 'x-kubernetes-int-or-string'];
+
+const KUEUE = '.kueue.x-k8s.io';
 
 /** Each way in which our schema would refuse, drop or alter something that theirs accepts. */
 function* losses(theirs, ours, path) {
@@ -80,5 +85,101 @@ describeWithShared("Berth's CRDs", () => {
       ]),
     );
     assert.deepEqual(found, []);
+  });
+});
+
+describeWithShared("Berth's CRDs of Kueue's kinds", () => {
+  const pairs = () =>
+    QUEUE_KINDS.map((kind) => {
+      const file = sharedPath('corpus/crds/queues', `${crdName(kind.name)}.json`);
+      return [JSON.parse(readFileSync(file, 'utf8')).spec, JSON.parse(JSON.stringify(crdSpec(kind)))];
+    });
+
+  /** By path, what a schema says of each field. It stops at a pod template. */
+  function fieldsOf({ properties = {}, items, additionalProperties, ...own }, path = '') {
+    // These spell out int-or-string, and a default.
+    delete own.anyOf;
+    if (own['x-kubernetes-list-type'] === 'atomic') delete own['x-kubernetes-list-type'];
+    own.pattern &&= own.pattern.replaceAll('\\/', '/');
+    own.required = own.required?.filter((name) => !('default' in properties[name])).sort();
+    if (own.required?.length === 0) delete own.required;
+    if (path.endsWith('.template')) return [[path, own]];
+    return [
+      [path, own],
+      ...Object.entries(properties).flatMap(([name, field]) => fieldsOf(field, `${path}.${name}`)),
+      ...(items ? fieldsOf(items, `${path}[]`) : []),
+      ...(additionalProperties ? fieldsOf(additionalProperties, `${path}.*`) : []),
+    ];
+  }
+  const versionsOf = ({ versions }) =>
+    versions.map(({ schema }) => new Map(fieldsOf(schema.openAPIV3Schema)));
+
+  // prettier-ignore
+  const DELIBERATE = [
+    // The whole template is kept.
+    [/\.template$/, 'x-kubernetes-preserve-unknown-fields'],
+    // Upstream checks these in a rule or in its webhook.
+    [/\.(nodeTaints|tolerations)\[\]\.\w+$|\.nodeLabels\.\*$|\.matchExpressions\[\]\.operator$/, 'pattern', 'maxLength', 'enum'],
+    // The values are listed.
+    [/\.(mode|delayedTopologyRequest)$/, 'maxLength'],
+    // What v1beta2 demands of the same data under its other name.
+    [/^\.spec\.admissionChecks(\[\])?$|\.domains\[\]\.values\[\]$/, 'maxItems', 'minLength', 'maxLength'],
+  ];
+  // Upstream's are too tight for what its other kinds, or Kubernetes, allow.
+  const RAISED = [
+    [
+      /\.topologyRequest\.(required|preferred|podSetSliceRequiredTopology|\w+\[\]\.topology)$/,
+      'maxLength',
+      317,
+    ],
+    [/\.unhealthyNodes\[\]\.name$/, 'maxLength', 253],
+    [/^\.status\.admissionChecks$/, 'maxItems', 64],
+    [/^\.status\.(flavors?Usage|flavorsReservation)$/, 'maxItems', 256],
+  ];
+
+  it("have upstream's names, versions, subresources, columns and selectable fields", () => {
+    const files = readdirSync(sharedPath('corpus/crds/queues')).filter((file) => file.includes(KUEUE));
+    assert.equal(pairs().length, files.length);
+    const outline = ({ versions, ...spec }) => ({
+      ...spec,
+      versions: versions.map(({ schema: _schema, deprecationWarning, subresources = {}, ...version }) => ({
+        ...version,
+        subresources,
+        warns: Boolean(deprecationWarning),
+      })),
+    });
+    for (const [theirs, ours] of pairs()) assert.deepEqual(outline(ours), outline(theirs));
+  });
+
+  it("have exactly upstream's fields, with its defaults, bounds, patterns and list types", () => {
+    const found = [];
+    for (const [theirs, ours] of pairs()) {
+      const [theirVersions, ourVersions] = [versionsOf(theirs), versionsOf(ours)];
+      for (const [index, fields] of theirVersions.entries()) {
+        const name = `${theirs.names.kind} ${theirs.versions[index].name}`;
+        assert.deepEqual(new Set(ourVersions[index].keys()), new Set(fields.keys()), name);
+        for (const [path, their] of fields) {
+          const our = ourVersions[index].get(path);
+          for (const key of Object.keys({ ...their, ...our })) {
+            if (key === 'x-kubernetes-validations') continue;
+            if (DELIBERATE.some(([where, ...keys]) => where.test(path) && keys.includes(key))) continue;
+            const raised = RAISED.find(([where, bound]) => where.test(path) && bound === key)?.[2];
+            // v1beta1 may have a bound of the version that it is stored in.
+            const allowed = raised ? [raised] : [their[key], their[key] ?? theirVersions[1].get(path)?.[key]];
+            if (!allowed.some((value) => isDeepStrictEqual(value, our[key])))
+              found.push(
+                `${name} ${path} ${key}: ${JSON.stringify(our[key])}, not ${JSON.stringify(their[key])}`,
+              );
+          }
+        }
+      }
+    }
+    assert.deepEqual(found, []);
+  });
+
+  it('keep whatever a pod template holds', () => {
+    const [, workloads] = pairs().find(([{ names }]) => names.kind === 'Workload');
+    for (const fields of versionsOf(workloads))
+      assert.equal(fields.get('.spec.podSets[].template')['x-kubernetes-preserve-unknown-fields'], true);
   });
 });

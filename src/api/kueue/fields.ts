@@ -8,6 +8,7 @@ import type { Raw } from '../raw.ts';
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const SUBDOMAIN = `${LABEL}(\\.${LABEL})*`;
 const SHORT_NAME = '[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?';
+const LABEL_KEY = `(${SUBDOMAIN}/)?${SHORT_NAME}`;
 const NUMBER = '(\\+|-)?(([0-9]+(\\.[0-9]*)?)|(\\.[0-9]+))';
 
 const matching = (maxLength: number, pattern: string, what: string): z.ZodString =>
@@ -20,7 +21,7 @@ export const dnsLabel = matching(63, LABEL, 'a DNS label, such as my-name');
 export const objectName = matching(253, SUBDOMAIN, 'a DNS subdomain, such as my-name or example.com');
 export const labelKey = matching(
   317,
-  `(${SUBDOMAIN}/)?${SHORT_NAME}`,
+  LABEL_KEY,
   'a name of up to 63 letters, digits and inner -_. with an optional prefix, such as example.com/gpu',
 );
 export const labelValue = matching(63, `(${SHORT_NAME})?`, 'empty, or letters, digits and inner -_.');
@@ -135,19 +136,19 @@ export const nodeTaints = ruled(
 
 export const toleration = ruled(
   z.object({
-    key: labelKey.optional(),
+    key: matching(317, `(${LABEL_KEY})?`, 'empty, or the key of a taint').optional(),
     operator: oneOf(['Equal', 'Exists']).optional(),
     value: z.string().optional(),
     effect: oneOf(EFFECTS).optional(),
     tolerationSeconds: int64.optional(),
   }),
   {
-    rule: "has(self.key) || (has(self.operator) && self.operator == 'Exists')",
+    rule: "(has(self.key) && self.key != '') || (has(self.operator) && self.operator == 'Exists')",
     fieldPath: '.operator',
     message: 'must be Exists in a toleration with no key',
   },
   {
-    rule: "!has(self.value) || !has(self.operator) || self.operator != 'Exists'",
+    rule: "!has(self.value) || self.value == '' || !has(self.operator) || self.operator != 'Exists'",
     fieldPath: '.value',
     message: 'does not go with the operator Exists',
   },

@@ -54,7 +54,8 @@ function* admissionFaults(workload: Workload, counts: ReadonlyMap<string, number
     if (!counts.has(name)) yield `${path}: there is no such pod set`;
     for (const [resource, usage] of Object.entries(resourceUsage)) {
       yield* faultsAgainst(amount, usage, `${path}.resourceUsage[${resource}]`);
-      if (count && roundedUp(resource, nanosIn(usage) ?? 0n) % BigInt(count) !== 0n)
+      const nanos = nanosIn(usage) ?? 0n;
+      if (count && nanos > 0n && roundedUp(resource, nanos) % BigInt(count) !== 0n)
         yield `${path}.resourceUsage[${resource}]: ${usage} does not divide among ${count} pods`;
     }
   }

@@ -2,7 +2,7 @@ import { admissionGateFaults } from '../../../api/kueue/admission-gates.ts';
 import { withoutNulls } from '../../../api/kueue/input.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { ANNOTATION, KUEUE_GROUP, MAIN_POD_SET } from '../../../api/kueue/names.ts';
-import type { PodSet, TopologyRequest } from '../../../api/kueue/workload.ts';
+import type { TopologyRequest } from '../../../api/kueue/workload.ts';
 import type { Review, Reviewer } from '../reviewer.ts';
 import { type Faults, faultsAgainst, newFaults, unsupported } from './faults.ts';
 import { fillRequests, meanTheSame, validTemplate } from './template.ts';
@@ -68,11 +68,11 @@ function* podSetChangeFaults({ spec }: Workload, before: Workload): Faults {
   if (!before.status?.admission) return;
   const [now, earlier] = [spec?.podSets ?? [], before.spec?.podSets ?? []];
   const held = 'while the Workload holds quota';
-  if (now.length !== earlier.length) return yield `spec.podSets: none can be added or removed ${held}`;
-  const isKept = (podSet: PodSet, old?: PodSet): boolean =>
-    old !== undefined && podSet.count <= old.count && meanTheSame({ ...podSet, count: old.count }, old);
+  if (now.length < earlier.length) yield `spec.podSets: none can be removed ${held}`;
   for (const [index, podSet] of now.entries()) {
-    if (!isKept(podSet, earlier[index]))
+    const old = earlier[index];
+    if (!old) yield `spec.podSets[${index}]: none can be added ${held}`;
+    else if (podSet.count > old.count || !meanTheSame({ ...podSet, count: old.count }, old))
       yield `spec.podSets[${index}]: only its count can change, and only fall, ${held}`;
   }
 }
