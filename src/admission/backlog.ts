@@ -14,6 +14,8 @@ export class Backlog {
   readonly unsettled = new Set<Queue>();
   /** Workloads that may be owed a `wait` decision. */
   readonly untold = new Set<Entry>();
+  /** Those whose turn to be told came before their turn to be tried. */
+  readonly untried = new Set<Entry>();
   readonly #world: World;
   readonly #lines = new WeakMap<Queue, Map<string, Line>>();
   readonly #shapes = new Map<Entry, Shape>();
@@ -56,6 +58,7 @@ export class Backlog {
     const shape = this.#shapes.get(entry);
     if (!shape) return;
     this.#shapes.delete(entry);
+    this.untried.delete(entry);
     shape.untold?.delete(entry);
     shape.members.delete(entry);
     if (shape.head === entry) this.#replaceHead(shape);
@@ -81,10 +84,17 @@ export class Backlog {
     return front;
   }
 
+  /** For when a queue's own usage changes. */
+  reconsider(queue: Queue): void {
+    this.unsettled.add(queue);
+    const front = queue.earmarks ? this.front(queue) : undefined;
+    if (front) this.wake(front);
+  }
+
   park(shape: Shape, cause: Misfit | Reason): void {
-    const { needs, watches, needsNodes } = cause instanceof Misfit ? cause : new Misfit();
+    const { needs, watches, needsNodes, lentOut } = cause instanceof Misfit ? cause : new Misfit();
     this.#unlist(shape);
-    shape.parked = { needs, watches: [...watches].map(({ root }) => root) };
+    shape.parked = { needs, watches: [...watches].map(({ root }) => root), lentOut };
     shape.line.list(shape);
     for (const { root } of needs.keys()) this.#needing.add(root, shape.line);
     for (const root of shape.parked.watches) this.#watching.add(root, shape);

@@ -24,6 +24,8 @@ export class Queue extends QuotaNode<QueueSpec> {
   readonly onlyTopologies: boolean;
   readonly reclaims: boolean;
   readonly preempts: boolean;
+  /** Its head blocks its line and may have no way to reclaim, so a stream of borrowers could starve it. */
+  readonly earmarks: boolean;
 
   constructor({ name, spec, fault, flavors }: QueuePlan, parent: QuotaNode | undefined) {
     super(name, spec, parent);
@@ -33,6 +35,7 @@ export class Queue extends QuotaNode<QueueSpec> {
     this.onlyTopologies = flavors.flat().every(({ hasTopology }) => hasTopology);
     this.reclaims = parent !== undefined && spec.reclaim !== 'Never';
     this.preempts = this.reclaims || spec.withinQueue !== 'Never';
+    this.earmarks = spec.strict && parent !== undefined && spec.reclaim !== 'Any';
   }
 }
 

@@ -35,6 +35,10 @@ export class News {
       for (const root of queue.root.accounts) this.#note(this.#tightened, root);
   }
 
+  earmarkChanged({ root }: Account): void {
+    this.#note(this.#eased, root);
+  }
+
   nodesChanged(): void {
     const { ledger } = this.#world;
     ledger.version++;

@@ -1,7 +1,8 @@
-import type { Flavor } from './forest.ts';
+import type { Entry } from './entry.ts';
+import type { Flavor, Queue } from './forest.ts';
 import type { Demand, PodSetReservation, Reservation } from './model.ts';
-import type { Bid, Room } from './preemption/victims.ts';
-import type { Account } from './quota.ts';
+import { type Bid, NOTHING_PLACED, type Room } from './preemption/victims.ts';
+import type { Account, Usage } from './quota.ts';
 import type { Obstacle } from './reasons.ts';
 import { addAmounts, type Member, type Slot } from './slots.ts';
 
@@ -19,17 +20,29 @@ export interface Plan extends Bid, Room {
 
 /** Why a workload cannot start, and what has to change before it is worth another look. */
 export class Misfit {
-  obstacles: Obstacle[] = [];
+  obstacles: Obstacle[];
   /** It may fit once any one of these amounts is within its reach. */
   readonly needs = new Map<Account, bigint>();
   /** Enough is within reach here, but no set of victims would do. Any change to these may help. */
   readonly watches = new Set<Account>();
   needsNodes = false;
+  /** The first flavors' worth of its queue's own quota that it could have, if that were not lent out. */
+  lentOut: Usage | undefined;
+
+  constructor(obstacles: Obstacle[] = []) {
+    this.obstacles = obstacles;
+  }
 
   need(account: Account, amount: bigint): void {
     const known = this.needs.get(account);
     if (known === undefined || amount < known) this.needs.set(account, amount);
   }
+}
+
+export function emptyPlan(queue: Queue, entry: Entry, members: readonly Member[]): Plan {
+  return {
+    entry, demand: entry.demand, queue, members, choices: [], usage: new Map(), sets: [], victims: [], placed: NOTHING_PLACED, immediate: true, height: 0,
+  };
 }
 
 export function reservationOf({ queue, members, choices, placed }: Plan, now: number): Reservation {

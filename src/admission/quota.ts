@@ -30,6 +30,8 @@ export class Account {
   // At a cohort, these count only what its children use beyond what they keep.
   held = 0n;
   planned = 0n;
+  /** At a root: quota that its owners wait for and cannot reclaim, which is not to be lent again. */
+  earmarks: Map<Account, bigint> | undefined;
 
   constructor(node: QuotaNode, flavor: string, resource: string) {
     this.node = node;
@@ -48,9 +50,21 @@ export class Account {
     return this.ceiling === undefined ? reachable : min(reachable, this.ceiling - used);
   }
 
+  /** What is left when the preemptions under way are over, short of borrowing what is earmarked. */
+  get spare(): bigint {
+    const available = this.available('planned');
+    const own = this.total - this.planned;
+    if (!this.root.earmarks?.size || available <= own) return available;
+    const others = [...this.root.earmarks].filter(([account]) => account !== this);
+    for (const [account, amount] of others) account.charge('planned', amount);
+    const left = this.available('planned');
+    for (const [account, amount] of others) account.charge('planned', -amount);
+    return max(own, left);
+  }
+
   /** What can be admitted this moment. */
   get free(): bigint {
-    return min(this.available('held'), this.available('planned'));
+    return min(this.available('held'), this.spare);
   }
 
   get borrows(): boolean {
@@ -146,8 +160,8 @@ export function charge(queue: QuotaNode, usage: Usage, book: Book, sign: 1n | -1
   if (book === 'planned') for (const node of queue.path) node.shares = undefined;
 }
 
-export function fits(usage: Usage, book: Book): boolean {
-  for (const [account, amount] of usage) if (amount > account.available(book)) return false;
+export function isSpare(usage: Usage): boolean {
+  for (const [account, amount] of usage) if (amount > account.spare) return false;
   return true;
 }
 

@@ -14,11 +14,12 @@ export type Reason =
   | { kind: 'ClusterQueueMissing' | 'NamespaceNotSelected' | 'BehindHead'; clusterQueue: string }
   | { kind: 'ClusterQueueInactive'; clusterQueue: string; cause: string }
   | { kind: 'NoFit'; obstacles: readonly Obstacle[] }
+  | { kind: 'Malformed'; why: string }
   | { kind: 'Preempting' | 'OthersNotReady' };
 
 export function conditionReasonOf({ kind }: Reason): 'Pending' | 'Inadmissible' | 'Waiting' {
   if (kind === 'OthersNotReady') return 'Waiting';
-  return kind.startsWith('LocalQueue') || kind.startsWith('ClusterQueue') ? 'Inadmissible' : 'Pending';
+  return /^(LocalQueue|ClusterQueue|Malformed)/.test(kind) ? 'Inadmissible' : 'Pending';
 }
 
 export function describeReason(reason: Reason): string {
@@ -37,6 +38,8 @@ export function describeReason(reason: Reason): string {
       return `a workload ahead of it in ClusterQueue ${reason.clusterQueue}, which is StrictFIFO, has to start first`;
     case 'NoFit':
       return describeObstacles(reason.obstacles);
+    case 'Malformed':
+      return `its pod sets cannot be read: ${reason.why}`;
     case 'Preempting':
       return 'pending the preemption of other workloads: their quota is held for this one until their pods are gone';
     case 'OthersNotReady':

@@ -34,7 +34,7 @@ export class Register {
       this.seat(entry);
     }
     const after = ledger.stakeOf(entry);
-    for (const stake of [before, after]) if (stake) this.#backlog.unsettled.add(stake.queue);
+    for (const stake of [before, after]) if (stake) this.#backlog.reconsider(stake.queue);
     if (before ?? after) this.#news.stakeChanged(before, after, demand !== entry.demand);
     const isUnmoved =
       edit && reservation === entry.reservation && demand === entry.demand && doomed === entry.doomed;

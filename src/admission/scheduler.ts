@@ -1,13 +1,16 @@
 import type { Backlog } from './backlog.ts';
+import { setEarmarks } from './earmarks.ts';
 import { compareEntries, type Entry, type Hold } from './entry.ts';
-import { assignFlavors, planFor } from './flavors.ts';
+import { explain } from './explainer.ts';
+import { planFor } from './flavors.ts';
 import type { Queue } from './forest.ts';
+import { compareHolds, replan } from './holds.ts';
 import { amountsHeldBy } from './ledger.ts';
 import type { Shape } from './line.ts';
-import { isSame } from './maps.ts';
 import type { Decision } from './model.ts';
 import type { News } from './news.ts';
-import { Misfit, type Plan, reservationOf } from './plan.ts';
+import { type Misfit, type Plan, reservationOf } from './plan.ts';
+import type { Usage } from './quota.ts';
 import type { Reason } from './reasons.ts';
 import type { Register } from './register.ts';
 import { Tournament } from './tournament.ts';
@@ -38,7 +41,7 @@ export class Scheduler {
 
   get hasWork(): boolean {
     if (this.#backlog.untold.size > 0) return true;
-    if (this.#register.blocked) return false;
+    if (this.#register.blocked) return this.#backlog.untried.size > 0;
     const isPending = this.#news.holdsToCheck.size + this.#backlog.unsettled.size > 0;
     return isPending || !this.#news.isEmpty || this.#tournament.winner !== undefined;
   }
@@ -47,8 +50,7 @@ export class Scheduler {
     this.#now = now;
     this.#decisions = [];
     this.#admit(budget);
-    this.#explain(budget);
-    return this.#decisions;
+    return [...this.#decisions, ...explain(this.#backlog, this.#register.blocked, budget)];
   }
 
   drop(queue: Queue): void {
@@ -87,6 +89,7 @@ export class Scheduler {
         if (tried >= budget) return tried;
         plan = this.#planOrPark(shape);
       }
+      if (queue.earmarks) this.#earmark(queue, plan ? undefined : this.#backlog.front(queue)?.parked?.lentOut);
       this.#backlog.unsettled.delete(queue);
       this.#plannedAt.set(queue, this.#world.ledger.version);
       this.#tournament.enter(queue, plan);
@@ -101,14 +104,28 @@ export class Scheduler {
   }
 
   #planOrPark(shape: Shape): Plan | undefined {
-    const { queue } = shape.line;
-    const result: Plan | Misfit | Reason =
-      queue.spec.strict && this.#isBehind(shape)
-        ? { kind: 'BehindHead', clusterQueue: queue.name }
-        : planFor(this.#world, queue, shape.head);
+    const result = this.#plan(shape);
     if ('choices' in result) return result;
     this.#backlog.park(shape, result);
     return undefined;
+  }
+
+  #plan(shape: Shape): Plan | Misfit | Reason {
+    const { queue } = shape.line;
+    if (queue.spec.strict && this.#isBehind(shape)) return { kind: 'BehindHead', clusterQueue: queue.name };
+    try {
+      return planFor(this.#world, queue, shape.head);
+    } catch (error) {
+      // The API server does not check a Workload's pod template, and one bad template must not stop the others.
+      return { kind: 'Malformed', why: (error as Error).message };
+    }
+  }
+
+  #earmark(queue: Queue, usage: Usage | undefined): void {
+    for (const account of setEarmarks(queue, usage)) {
+      this.#world.ledger.version++;
+      this.#news.earmarkChanged(account);
+    }
   }
 
   /** In a StrictFIFO queue: behind another LocalQueue's head, or behind a preemptor that has yet to start. */
@@ -162,13 +179,9 @@ export class Scheduler {
     this.#decisions.push({ kind: 'reserve', uid: entry.demand.uid, reservation });
   }
 
-  /** Those whose own victims are gone go first, so that no other preemptor takes what was freed for them. */
   #checkHolds(budget: number): number {
     const { holdsToCheck } = this.#news;
-    const waits = ({ hold }: Entry): number => Number(hold?.victims.some(({ doomed }) => doomed) ?? false);
-    const entries = [...holdsToCheck]
-      .sort((a, b) => waits(a) - waits(b) || compareEntries(a, b))
-      .slice(0, budget);
+    const entries = [...holdsToCheck].sort(compareHolds).slice(0, budget);
     for (const entry of entries) {
       if (this.#register.blocked) break;
       holdsToCheck.delete(entry);
@@ -177,64 +190,13 @@ export class Scheduler {
     return entries.length;
   }
 
-  /** It starts if it can, on any flavors. It keeps its hold while that still works, and else goes back in line. */
   #checkHold(entry: Entry, { reservation, victims }: Hold): void {
-    const { ledger } = this.#world;
-    const queue = ledger.stakeOf(entry)?.queue;
-    if (!queue) return;
-    const members = entry.demand.podSets.map((podSet, index) => ({
-      podSet,
-      count: reservation.podSets[index]?.count ?? podSet.count,
-    }));
-    ledger.withdraw(entry);
-    const same = assignFlavors(this.#world, queue, entry, members, { evict: false, like: reservation });
-    const best = isImmediate(same)
-      ? same
-      : assignFlavors(this.#world, queue, entry, members, { evict: false });
-    ledger.enter(entry);
-
-    if (isImmediate(best)) return this.#reserve(best);
-    const renewed = same instanceof Misfit ? undefined : reservationOf(same, reservation.reservedAt);
-    if (isSame(renewed, reservation)) return;
-    // Its nodes may be others now. That is no news for those who wait, or preemptors could wake each other forever.
-    if (renewed) {
-      ledger.withdraw(entry);
-      entry.hold = { reservation: renewed, victims };
-      ledger.enter(entry);
-    } else {
-      this.#register.change(entry, () => (entry.hold = undefined));
-    }
+    const plan = replan(this.#world, entry);
+    if (!plan) return this.#register.change(entry, () => (entry.hold = undefined));
+    if (plan.immediate) return this.#reserve(plan);
+    // Its nodes may be others now. That is kept from the news, or preemptors could wake each other forever.
+    this.#register.lift(entry);
+    entry.hold = { reservation: reservationOf(plan, reservation.reservedAt), victims };
+    this.#register.seat(entry);
   }
-
-  #explain(budget: number): void {
-    const { untold } = this.#backlog;
-    let left = budget;
-    for (const entry of untold) {
-      if (left-- <= 0) return;
-      untold.delete(entry);
-      const reason = this.#reasonFor(entry);
-      if (!reason || isSame(reason, entry.told)) continue;
-      entry.told = reason;
-      this.#decisions.push({ kind: 'wait', uid: entry.demand.uid, reason });
-    }
-  }
-
-  #reasonFor(entry: Entry): Reason | undefined {
-    if (entry.holding) return undefined;
-    if (entry.hold) return { kind: 'Preempting' };
-    const shape = this.#backlog.shapeOf(entry);
-    if (!shape) return entry.barred;
-    if (!shape.parked) {
-      (shape.untold ??= new Set()).add(entry);
-      return this.#register.blocked && entry.told?.kind !== 'NoFit' ? { kind: 'OthersNotReady' } : undefined;
-    }
-    const { queue } = shape.line;
-    return queue.spec.strict && entry !== shape.head
-      ? { kind: 'BehindHead', clusterQueue: queue.name }
-      : shape.reason;
-  }
-}
-
-function isImmediate(result: Plan | Misfit): result is Plan & { immediate: true } {
-  return !(result instanceof Misfit) && result.immediate;
 }

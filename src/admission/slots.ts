@@ -3,6 +3,7 @@ import type { Flavor, Group, Queue } from './forest.ts';
 import { getOrAdd } from './maps.ts';
 import type { Placer, PodSetDemand } from './model.ts';
 import { matchesOnKeys, untoleratedTaint } from './node-fit.ts';
+import type { Bid } from './preemption/victims.ts';
 import type { Obstacle } from './reasons.ts';
 
 /** A pod set, with as many pods as are being tried. */
@@ -54,7 +55,7 @@ export function uncovered(queue: Queue, members: readonly Member[]): Obstacle[] 
 }
 
 /** Why the slot cannot have the flavor, however much of it is free. */
-export function objectionTo(placer: Placer, queue: Queue, slot: Slot, flavor: Flavor): Obstacle | undefined {
+export function objectionTo(placer: Placer, { queue, sets }: Bid, slot: Slot, flavor: Flavor): Obstacle | undefined {
   const { nodeLabels = {}, nodeTaints, tolerations = [] } = flavor.object.spec ?? {};
   for (const { podSet } of slot.members) {
     const about = { podSet: podSet.name, flavor: flavor.name };
@@ -66,6 +67,9 @@ export function objectionTo(placer: Placer, queue: Queue, slot: Slot, flavor: Fl
     const isChoosy = podSet.nodeSelector ?? podSet.affinity;
     if (isChoosy && !matchesOnKeys(podSet, nodeLabels, new Set(Object.keys(nodeLabels)))) {
       return { kind: 'Affinity', ...about };
+    }
+    if (flavor.hasTopology && sets.some((set) => set.podSet === podSet)) {
+      return { kind: 'Topology', ...about, why: 'its pods would have a second flavor with a topology' };
     }
     // A flavor that gives only quota, such as credits made by a transformation, has no say about nodes.
     const isOnNodes = flavor.hasTopology || slot.group.resources.some((name) => podSet.requests.has(name));

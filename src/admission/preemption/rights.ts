@@ -34,7 +34,7 @@ export function reachOf(
     queue.spec.withinQueue === 'Never'
       ? 0n
       : ledger.sumOfTail(account, (other) => outranksAtHome(queue, demand, other));
-  const alone = account.available('planned') + own;
+  const alone = account.spare + own;
   if (!queue.reclaims) return alone;
 
   const sumOf = (outranks: typeof outranksInCohort): bigint =>

@@ -2,7 +2,7 @@ import type { Entry } from '../entry.ts';
 import type { Queue } from '../forest.ts';
 import type { Stake } from '../ledger.ts';
 import type { Placement, PodsToPlace } from '../model.ts';
-import { charge, fits, fitsWithin, type Usage } from '../quota.ts';
+import { charge, fitsWithin, isSpare, type Usage } from '../quota.ts';
 import type { World } from '../world.ts';
 import { type Contest, searches, type Victim } from './candidates.ts';
 
@@ -23,7 +23,7 @@ export const NOTHING_PLACED: ReadonlyMap<string, Placement> = new Map();
 
 /** The room that the preemptions under way will leave, if it is enough. */
 export function roomToCome(world: World, bid: Bid): Room | undefined {
-  const trial = new Trial(world, bid, true);
+  const trial = new Trial(world, bid);
   return trial.fits() ? trial.room : undefined;
 }
 
@@ -37,12 +37,12 @@ export function findVictims(world: World, bid: Bid): Room | undefined {
 }
 
 function search(world: World, bid: Bid, leavers: readonly Stake[]): Room | undefined {
-  const trial = new Trial(world, bid, true);
+  const trial = new Trial(world, bid);
   try {
     const contested = [...bid.usage]
       .filter(
         ([account, amount]) =>
-          amount > account.available('planned') ||
+          amount > account.spare ||
           bid.sets.some(({ flavor }) => flavor.metadata?.name === account.flavor),
       )
       .map(([account]) => account);
@@ -63,17 +63,16 @@ function search(world: World, bid: Bid, leavers: readonly Stake[]): Room | undef
 
 /** Takes workloads out of the planned book for a moment, to see what would fit. */
 class Trial {
-  mayBorrow: boolean;
+  mayBorrow = true;
   readonly taken = new Set<Stake>();
   readonly #victims = new Set<Victim>();
   readonly #world: World;
   readonly #bid: Bid;
   #placed = NOTHING_PLACED;
 
-  constructor(world: World, bid: Bid, mayBorrow: boolean) {
+  constructor(world: World, bid: Bid) {
     this.#world = world;
     this.#bid = bid;
-    this.mayBorrow = mayBorrow;
   }
 
   get victims(): Victim[] {
@@ -135,7 +134,7 @@ class Trial {
 
   #hasQuota(): boolean {
     const { usage, queue } = this.#bid;
-    return fits(usage, 'planned') && (this.mayBorrow || fitsWithin(usage, queue));
+    return isSpare(usage) && (this.mayBorrow || fitsWithin(usage, queue));
   }
 
   #hasNodes(): boolean {

@@ -110,6 +110,14 @@ describe('a ClusterQueue', () => {
     assert.deepEqual(cluster.cohort('b', 1).run().admitted, ['looped']);
   });
 
+  it('is not stopped by a workload whose template is malformed', () => {
+    const nodeTaints = [{ key: 'spot', effect: 'PreferNoSchedule' }];
+    const cluster = new Cluster().flavor('default', { nodeTaints }).queue('q', 2);
+    cluster.submit('bad', 'q', [podSet({ gpu: 1 }, { tolerations: 5 })]).submit('good', 'q', 1);
+    assert.deepEqual(cluster.run().admitted, ['good']);
+    assert.match(cluster.why('bad'), /^its pod sets cannot be read/);
+  });
+
   it('charges a holding that was known before its queue, and says when it is over the limit', () => {
     const first = new Cluster().queue('q', 3).start('old', 'q', 3);
     const cluster = new Cluster();
@@ -172,6 +180,15 @@ describe('a cohort', () => {
     const cluster = new Cluster().queue('owner', 2, member).queue('borrower', 0, member);
     cluster.submit('borrows', 'borrower', 2, { priority: 9 }).submit('owns', 'owner', 2);
     assert.deepEqual(cluster.run().admitted, ['owns']);
+  });
+
+  it('lends no more of the quota that a StrictFIFO head waits for and cannot reclaim', () => {
+    const cluster = new Cluster().queue('owner', 4, { ...member, ...STRICT }).queue('other', 1, member);
+    cluster.start('a', 'other', 2).start('b', 'other', 2).submit('head', 'owner', 4).submit('c', 'other', 1);
+    assert.deepEqual(cluster.run().admitted, []);
+    assert.deepEqual(cluster.remove('a').run().admitted, []);
+    assert.deepEqual(cluster.remove('head').run().admitted, ['c']);
+    assert.deepEqual(cluster.submit('head', 'owner', 4).remove('b').run().admitted, ['head']);
   });
 
   it('counts exactly beyond 2^53', () => {

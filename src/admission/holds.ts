@@ -1,0 +1,34 @@
+// What becomes of the quota that is held for a preemptor, when something has changed.
+import { ignoringEarmarks } from './earmarks.ts';
+import { compareEntries, type Entry } from './entry.ts';
+import { assignFlavors } from './flavors.ts';
+import { Misfit, type Plan } from './plan.ts';
+import type { World } from './world.ts';
+
+/** Those whose own victims are gone go first, so that no other preemptor takes what was freed for them. */
+export function compareHolds(a: Entry, b: Entry): number {
+  const waits = ({ hold }: Entry): number => Number(hold?.victims.some(({ doomed }) => doomed) ?? false);
+  return waits(a) - waits(b) || compareEntries(a, b);
+}
+
+/** A plan that takes no new victim: to start now on any flavors, or else later on those that it has. */
+export function replan(world: World, entry: Entry): Plan | undefined {
+  const { ledger } = world;
+  const { reservation: like } = entry;
+  const queue = ledger.stakeOf(entry)?.queue;
+  if (!queue || !like) return undefined;
+  const members = entry.demand.podSets.map((podSet, index) => ({
+    podSet,
+    count: like.podSets[index]?.count ?? podSet.count,
+  }));
+  const planOf = (result: Plan | Misfit): Plan | undefined => (result instanceof Misfit ? undefined : result);
+
+  ledger.withdraw(entry);
+  // Its victims have paid for this quota, so an earmark that came later does not take it away.
+  const same = planOf(
+    ignoringEarmarks(queue, () => assignFlavors(world, queue, entry, members, { evict: false, like })),
+  );
+  const other = same?.immediate ? same : planOf(assignFlavors(world, queue, entry, members, { evict: false }));
+  ledger.enter(entry);
+  return other?.immediate ? other : same;
+}

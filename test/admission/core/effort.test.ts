@@ -1,0 +1,72 @@
+// Effort is counted in the workloads that are tried, which a clock on a busy machine would not tell.
+import assert from 'node:assert/strict';
+import { Cluster, FAIR, Nodes, podSet } from './builders.ts';
+
+const MANY = 1000;
+const QUOTA = { default: { gpu: 8, cpu: 8, memory: '1Ti' } };
+
+/** The placer is asked about a flavor each time that a workload is tried on it. */
+class Counting extends Nodes {
+  tried = 0;
+
+  objection() {
+    this.tried++;
+  }
+}
+
+/** One workload has all the GPUs, and many wait for them, no two alike. */
+function crowded(spec, config) {
+  const cluster = new Cluster(config, new Counting()).queue('q', QUOTA, spec);
+  cluster.start('hog', 'q', [podSet({ gpu: 1 }, { count: 8 })], { priority: 9, queuedAt: 0 });
+  for (let n = 1; n <= MANY; n++) cluster.submit(`job${n}`, 'q', { gpu: 2 + (n % 7), memory: n });
+  assert.equal(cluster.run().told.length, MANY);
+  cluster.nodes.tried = 0;
+  return cluster;
+}
+
+describe('the effort of admission', () => {
+  const preemption = { withinClusterQueue: 'LowerOrNewerEqualPriority', reclaimWithinCohort: 'Any' };
+  for (const [name, spec, config] of [
+    ['a plain queue', {}, {}],
+    ['a queue that preempts, under fair sharing', { cohortName: 'all', preemption }, FAIR],
+  ]) {
+    it(`is spent only on those that a change can help, in ${name}`, () => {
+      const cluster = crowded(spec, config);
+      const outcome = () => [cluster.run(), cluster.nodes.tried];
+      const only = (...admitted) => ({ admitted, preempted: {}, told: [] });
+      cluster.submit('cpu', 'q', { cpu: 1, memory: 1 });
+      assert.deepEqual(outcome(), [only('cpu'), 1]);
+      cluster.remove('cpu').update('hog', {}, { podSets: [podSet({ gpu: 1 }, { count: 7 })] });
+      assert.deepEqual(outcome(), [only(), 1]);
+      cluster.update('hog', {}, { podSets: [podSet({ gpu: 1 }, { count: 6 })] });
+      assert.deepEqual(outcome(), [only('job7'), 2]);
+    });
+  }
+
+  it('is one try for all workloads of a shape, each of which is told why it waits', () => {
+    const cluster = new Cluster({}, new Counting()).queue('q', 1);
+    for (let n = 0; n < MANY; n++) cluster.submit(`job${n}`, 'q', 2);
+    assert.ok(cluster.core.cycle(0, 10).length <= 10);
+    assert.deepEqual([cluster.run().told.length, cluster.nodes.tried], [MANY - 10, 1]);
+  });
+
+  it('is none for a status, a repeated workload, or a change in another tree', () => {
+    const cluster = crowded({ cohortName: 'all' }).cohort('all', 0).queue('far', 1);
+    cluster.run();
+    cluster.nodes.tried = 0;
+    cluster.queue('q', QUOTA, { cohortName: 'all' }).cohort('all', 0).flavor('default');
+    cluster.core.setLocalQueue('team/q', { spec: { clusterQueue: 'q' }, status: { pendingWorkloads: 5 } });
+    cluster.update('job1', {}, structuredClone(cluster.demands.get('job1'))).update('hog', { podsReady: true });
+    assert.equal(cluster.core.hasWork, false);
+    assert.deepEqual([cluster.queue('far', 2).run().told, cluster.nodes.tried], [[], 0]);
+  });
+
+  it('gives no new reason when a quota changes, or when a workload is short of two resources by turns', () => {
+    const cluster = new Cluster().queue('q', QUOTA).start('gpus', 'q', 8).start('cpus', 'q', { cpu: 8 });
+    cluster.submit('job', 'q', { gpu: 2, cpu: 2 }).run();
+    assert.deepEqual(cluster.queue('q', { default: { ...QUOTA.default, gpu: 9 } }).run().told, []);
+    assert.deepEqual(cluster.remove('cpus').run().told, []);
+    assert.deepEqual(cluster.submit('cpus', 'q', { cpu: 8 }).run().told, []);
+    assert.deepEqual(cluster.remove('gpus').run().told, []);
+  });
+});
