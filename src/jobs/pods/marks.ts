@@ -1,0 +1,54 @@
+// What a pod's gates, labels and annotations say about its place in a queue.
+import { ANNOTATION, FINALIZER, GATE, LABEL } from '../../api/kueue/names.ts';
+import type { Pod } from '../../kube/types.ts';
+import { positiveInteger } from '../keys.ts';
+
+export const TERMINATION_TARGET = 'TerminationTarget';
+export const STATEFUL_SET_PARENT = 'statefulset';
+export const STATEFUL_SET_INDEX = 'apps.kubernetes.io/pod-index';
+
+export function hasGate({ spec }: Pod, gate: string = GATE.admission): boolean {
+  return spec?.schedulingGates?.some(({ name }) => name === gate) ?? false;
+}
+
+export function hasFinalizer({ metadata }: Pod): boolean {
+  return metadata?.finalizers?.includes(FINALIZER.managedPod) ?? false;
+}
+
+/** The label `managed` alone may have come from a template, with no webhook there to act on it. */
+export function wasQueued(pod: Pod): boolean {
+  return hasGate(pod) || hasFinalizer(pod) || pod.metadata?.annotations?.[ANNOTATION.roleHash] !== undefined;
+}
+
+export function isDeleted({ metadata }: Pod): boolean {
+  return metadata?.deletionTimestamp !== undefined;
+}
+
+export function hasEnded({ status }: Pod): boolean {
+  return status?.phase === 'Succeeded' || status?.phase === 'Failed';
+}
+
+export function groupOf({ metadata }: Pod): string | undefined {
+  return metadata?.annotations?.[LABEL.podGroupName] || metadata?.labels?.[LABEL.podGroupName] || undefined;
+}
+
+export function totalOf({ metadata }: Pod): number | undefined {
+  return positiveInteger(metadata?.annotations?.[ANNOTATION.podGroupTotalCount]);
+}
+
+/** Of a pod or a template. */
+export function parentOf({ metadata }: Pick<Pod, 'metadata'> = {}): string | undefined {
+  return metadata?.annotations?.[ANNOTATION.podSuspendingParent];
+}
+
+export function isServing({ metadata }: Pod): boolean {
+  return metadata?.annotations?.[ANNOTATION.podGroupServing] === 'true';
+}
+
+export function wantsFastAdmission({ metadata }: Pod): boolean {
+  return metadata?.annotations?.[ANNOTATION.podGroupFastAdmission] === 'true';
+}
+
+export function isUnretriable({ metadata }: Pod): boolean {
+  return metadata?.annotations?.[ANNOTATION.retriableInGroup] === 'false';
+}
