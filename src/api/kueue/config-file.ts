@@ -23,12 +23,21 @@ function parseText(text: string): unknown {
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const values = parseAllDocuments(source, { ...options, logLevel: 'error' }).flatMap((document) => {
     const [fault] = document.errors;
-    if (fault) throw new Error(`line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}`);
+    if (fault) {
+      const { line } = lineCounter.linePos(fault.pos[0]);
+      throw new Error(`line ${line}: ${pastingFault(source.split('\n')[line - 1]) ?? fault.message}`);
+    }
     const value: unknown = document.toJS();
     return value === null ? [] : [value];
   });
   if (values.length > 1) throw new Error(`it has ${values.length} YAML documents, and must have one`);
   return values[0];
+}
+
+/** What comes with copying from a web page, and that the parser's message would not name. */
+function pastingFault(line = ''): string | undefined {
+  if (line.startsWith('```')) return 'a Markdown fence is not YAML';
+  return line.includes('\u00a0') ? 'a no-break space stands for a space' : undefined;
 }
 
 function configOf(file: ConfigFile): QueueConfig {

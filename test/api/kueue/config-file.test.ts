@@ -176,6 +176,8 @@ describe("Kueue's configuration file", () => {
       [header('v1alpha2'), /^apiVersion: must be config\.kueue\.x-k8s\.io\/v1beta2 or v1beta1/],
       ['namespace: a\nnamespace: b', /^line 2: /],
       ['namespace: a\n---\nnamespace: b', /2 YAML documents/],
+      ['```yaml\nnamespace: a\n```', /^line 1: a Markdown fence/],
+      ['kind:\u00a0Configuration\nnamespace: a', /^line 1: a no-break space/],
       ['- a', /expected object/],
       ['#'.repeat(2 ** 20 + 1), /over the limit/],
     ])
