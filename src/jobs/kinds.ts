@@ -1,10 +1,18 @@
+import { appWrapperJob } from './appwrapper/adapter.ts';
 import { batchJob } from './batch-job.ts';
 import { jobSet } from './jobset.ts';
 import type { JobKind } from './kind.ts';
 import { rayCluster, rayJob, rayService } from './ray.ts';
 
 /** The controllers, rights and webhooks of suspendable jobs all follow from this list. */
-export const JOB_KINDS: readonly JobKind[] = [batchJob, jobSet, rayJob, rayCluster, rayService];
+export const JOB_KINDS: readonly JobKind[] = [
+  batchJob,
+  jobSet,
+  rayJob,
+  rayCluster,
+  rayService,
+  appWrapperJob,
+];
 
 /** Their CRDs may be absent, or come later. */
 export const CUSTOM_JOB_KINDS = JOB_KINDS.filter((kind) => kind !== batchJob);

@@ -1,3 +1,5 @@
+import { APP_WRAPPER_KIND, APP_WRAPPERS, WRAPPER_FINALIZER } from '../api/appwrapper.ts';
+import type { KindName } from '../api/crd.ts';
 import {
   ADMISSION_CHECKS,
   CLUSTER_QUEUES,
@@ -20,6 +22,7 @@ import {
   RUNTIME_CLASSES,
 } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
+import { queueingAnyWrapper, WRAPPER_RIGHTS } from './queue-appwrappers.ts';
 import { webhooksFor } from './queue-hook.ts';
 import { JOB_RIGHTS } from './queue-jobs.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
@@ -34,6 +37,7 @@ const WITH_STATUS = [WORKLOADS, CLUSTER_QUEUES, LOCAL_QUEUES, COHORTS, ADMISSION
 export const queues: Module = {
   name: 'queues',
   kinds: QUEUE_KINDS,
+  sharedKinds: [APP_WRAPPER_KIND],
   rights: {
     coordinator: [
       ...[LOCAL_QUEUES, COHORTS, WORKLOAD_PRIORITY_CLASSES].map((kind) => allow(READ, kind)),
@@ -41,6 +45,7 @@ export const queues: Module = {
       ...WITH_STATUS.map((kind) => allow(['update'], kind, { subresource: 'status' })),
       allow(['create', 'update', 'delete'], WORKLOADS),
       ...JOB_RIGHTS,
+      ...WRAPPER_RIGHTS,
       allow(['patch'], PODS),
       allow(['patch'], PODS, { subresource: 'status' }),
       ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES].map((kind) => allow(FOLLOW, kind)),
@@ -53,8 +58,11 @@ export const queues: Module = {
   userRoles: QUEUE_ROLES,
   servesOlderVersions: ({ queues: { serveV1beta1 } }) => serveV1beta1,
   leftovers: stillWaiting,
-  webhooks: webhooksFor(QUEUE_HOOKS),
-  finalizers: new Map(FINALIZED.map((kind) => [kind, [FINALIZER.inUse]])),
+  webhooks: webhooksFor(QUEUE_HOOKS).map(queueingAnyWrapper),
+  finalizers: new Map<KindName, readonly string[]>([
+    ...FINALIZED.map((kind) => [kind, [FINALIZER.inUse]] as const),
+    [APP_WRAPPERS, [WRAPPER_FINALIZER]],
+  ]),
   replaces: {
     name: 'Kueue',
     programs: /^kueue$/,

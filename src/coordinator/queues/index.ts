@@ -3,6 +3,7 @@ import type { QueueConfig } from '../../api/kueue/config.ts';
 import { readQueueConfig } from '../../api/kueue/config-file.ts';
 import { messageOf } from '../../kube/errors.ts';
 import type { Activation } from '../activation.ts';
+import { runAppWrappers } from './appwrapper/controller.ts';
 import { watchQueues } from './context.ts';
 import { keepJobs } from './jobs/index.ts';
 import { countCycles } from './reports/cycles.ts';
@@ -29,5 +30,6 @@ export function startQueues(activation: Activation): string | undefined {
   keepStatuses(context, core);
   followPriorityClasses(context);
   keepJobs(context);
+  runAppWrappers(context);
   return undefined;
 }

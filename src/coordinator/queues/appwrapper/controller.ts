@@ -141,6 +141,8 @@ class Controller {
 
   async #deploymentOf(key: string, wrapper: AppWrapper): Promise<Deployment> {
     const { runner } = this.#deps;
+    // Watches that began after the stop would never settle, and the stop would wait for them.
+    runner.signal.throwIfAborted();
     this.#deployed.add(key);
     const watches = (this.#watches ??= new Watches(runner, this.#enqueue));
     await watches.settled;
