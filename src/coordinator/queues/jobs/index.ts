@@ -62,7 +62,9 @@ function keepKind(context: QueueContext, kind: JobKind): void {
         lackingClass.add(key);
         return runner.warn(job, 'PriorityClassNotFound', error.message);
       }
-      if (isRefusal(error)) runner.warn(job, 'FailedToQueue', messageOf(error));
+      // The errors of the API client have names of their own, and but for a refusal they pass.
+      const lasting = isRefusal(error) || (error as Error).name === 'Error';
+      if (lasting) runner.warn(job, 'FailedToQueue', messageOf(error));
       if (!isNotFound(error)) throw error;
     }
   };

@@ -58,7 +58,9 @@ async function faultsOf(kind: JobKind, review: Review<KubeObject>): Promise<stri
   const broken = unreadable(kind, job);
   const starts = (): boolean => !isSuspended(kind, job) && needsAdmission(kind, job, old);
   if (await managedAncestorOf(review)) {
-    return changesOwner(review) || broken.length > 0 || starts() ? forgedOwnerFaults(review) : [];
+    // Its parent would resume it at whatever size it was given while suspended.
+    const same = old && broken.length === 0 && samePodSets(kind.roles(job), kind.roles(old));
+    return same && !changesOwner(review) && !starts() ? [] : forgedOwnerFaults(review);
   }
   const queuedBefore =
     old && asksForQueue(old, config) && unreadable(kind, old).length === 0 ? old : undefined;

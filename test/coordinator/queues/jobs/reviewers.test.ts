@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { parseAllDocuments } from 'yaml';
 import { DEFAULT_QUEUE_CONFIG } from '../../../../src/api/kueue/config.ts';
 import { ANNOTATION, LABEL } from '../../../../src/api/kueue/names.ts';
 import { managedAncestorOf } from '../../../../src/coordinator/queues/jobs/ancestors.ts';
@@ -11,6 +13,7 @@ import { UNQUEUED_KINDS } from '../../../../src/jobs/unqueued-kinds.ts';
 import { controlledBy } from '../../../../src/jobs/workload.ts';
 import { ApiError } from '../../../../src/kube/errors.ts';
 import { DEPLOYMENTS, REPLICA_SETS } from '../../../../src/kube/resources.ts';
+import { describeWithShared, sharedPath } from '../../../support/captures.ts';
 import { admitted, edited, running, SPECS, stored, waiting } from '../../../support/jobs.ts';
 
 /** The objects are by `plural/name`. Without any, a call fails the test. */
@@ -250,6 +253,13 @@ describe('a job under a queued parent', () => {
       );
   });
 
+  it('cannot be grown while suspended, for its parent to resume', async () => {
+    const paused = edited(child, ({ spec }) => (spec.suspend = true));
+    assert.equal((await write(batchJob, paused, child, { objects })).errors, '');
+    const grown = edited(paused, ({ spec }) => (spec.parallelism = 6));
+    assert.match((await write(batchJob, grown, child, { objects })).errors, /only the controller/);
+  });
+
   it('is queued by itself when its owner is dropped, or has another UID', async () => {
     const orphan = edited(child, ({ metadata }) => delete metadata.ownerReferences);
     const stray = edited(child, ({ metadata }) => (metadata.ownerReferences[0].uid = 'other'));
@@ -290,5 +300,25 @@ describe('a job under a queued parent', () => {
       ),
       parent,
     );
+  });
+});
+
+describeWithShared("Kueue's example jobs", () => {
+  it('are accepted, but for those that need what Berth lacks', async () => {
+    const files = readdirSync(sharedPath('corpus/queues/kueue'), { recursive: true, encoding: 'utf8' });
+    const texts = files
+      .filter((name) => name.endsWith('.yaml'))
+      .map((name) => readFileSync(sharedPath('corpus/queues/kueue', name), 'utf8'));
+    const seen = new Set();
+    for (const text of texts.filter((each) => /^kind: (Job|Ray)/m.test(each))) {
+      for (const job of parseAllDocuments(text).map((document) => document.toJS())) {
+        const kind = [...SPECS.keys()].find(({ resource }) => resource.kind === job?.kind);
+        if (!kind) continue;
+        seen.add(kind);
+        const { errors } = await write(kind, job, undefined, { objects: {} });
+        assert.match(errors, /elastic-job|enableInTreeAutoscaling: true/.test(text) ? /elastic jobs/ : /^$/);
+      }
+    }
+    assert.deepEqual(seen, new Set([batchJob, jobSet, rayJob, rayCluster]));
   });
 });
