@@ -18,12 +18,17 @@ export interface ThreadOptions {
   listen: ListenAddress;
   kubeconfig?: string;
 }
+export interface Timing {
+  module: string;
+  allowed: boolean;
+  seconds: number;
+}
 export type ToThread = { serve: KeyPair; until: number } | { settings: Settings } | { drain: true };
 export type FromThread =
   | { listening: AddressInfo }
   | { servingUntil: number }
   | { failed: { path?: string; reason: string } }
-  | { reviewed: { module: string; allowed: boolean; seconds: number } };
+  | { reviewed: Timing[] };
 
 // The thread lies beside this code, both as source and in the bundle.
 const THREAD = new URL(`./webhook-thread${extname(import.meta.url)}`, import.meta.url);
@@ -94,8 +99,8 @@ export class WebhookServer {
     } else if ('failed' in message) {
       log.warn(message.failed, 'cannot answer a review');
     } else {
-      const { module, allowed, seconds } = message.reviewed;
-      metrics.reviewSeconds.observe({ module, result: allowed ? 'allowed' : 'refused' }, seconds);
+      for (const { module, allowed, seconds } of message.reviewed)
+        metrics.reviewSeconds.observe({ module, result: allowed ? 'allowed' : 'refused' }, seconds);
     }
   }
 }

@@ -13,12 +13,13 @@ import { type Stage, WEBHOOK_TIMEOUT_SECONDS } from '../../modules/webhook.ts';
 import { answerConversion } from './conversion.ts';
 import { judgeAt } from './judges.ts';
 import { review } from './review.ts';
-import type { FromThread, ThreadOptions, ToThread } from './server.ts';
+import type { FromThread, ThreadOptions, Timing, ToThread } from './server.ts';
 
 // An update carries the object twice, and the API server takes none above 3 MiB.
 const MAX_BODY_BYTES = 7 * 2 ** 20;
 // Longer than the API server keeps an idle connection, so that no call meets one that is closing.
 const KEEP_ALIVE_MS = 120_000;
+const COUNT_EVERY_MS = 250;
 
 const { listen, kubeconfig } = workerData as ThreadOptions;
 const config = loadKubeConfig(kubeconfig);
@@ -42,6 +43,13 @@ const server = createServer(
   },
 );
 
+const uncounted: Timing[] = [];
+
+/** In batches, since each message wakes the main thread. */
+function count(timing: Timing): void {
+  if (uncounted.push(timing) === 1) setTimeout(() => tell({ reviewed: uncounted.splice(0) }), COUNT_EVERY_MS);
+}
+
 /** What answers at a path, with the body of the reply. */
 function handlerAt(path: string): ((body: string) => object | Promise<object>) | undefined {
   if (path === CONVERSION_PATH) return answerConversion;
@@ -55,7 +63,7 @@ function handlerAt(path: string): ((body: string) => object | Promise<object>) |
       client,
       signal,
     });
-    tell({ reviewed: { module, allowed, seconds: (performance.now() - startedAt) / 1000 } });
+    count({ module, allowed, seconds: (performance.now() - startedAt) / 1000 });
     return reply;
   };
 }
