@@ -1,17 +1,15 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type {
-  V1DaemonSet,
-  V1NodeList,
-  V1PodList,
-  V1ValidatingWebhookConfiguration,
-} from '@kubernetes/client-node';
+import type { V1DaemonSet, V1Job, V1NodeList, V1PodList } from '@kubernetes/client-node';
 import { DEFAULT_NAMESPACE, POLICY_INDEX, WEBHOOK_CONFIGURATION } from '../../src/api/berth/names.ts';
 import { NODE_POLICIES, type NodePolicy } from '../../src/api/kinds.ts';
+import { LABEL } from '../../src/api/kueue/names.ts';
+import { MODULES } from '../../src/modules/index.ts';
+import { pathOf } from '../../src/modules/webhook.ts';
 import { kubectl, kubectlJson } from './kubectl.ts';
-import { NODE_NAMES, nodePath, PROJECT } from './layout.ts';
+import { LAB_ENV, NODE_NAMES, nodePath, PROJECT } from './layout.ts';
 import type { LabNode } from './node/nodes.ts';
-import { waitFor } from './processes.ts';
+import { run, waitFor } from './processes.ts';
 
 const IN_NAMESPACE = `--namespace=${DEFAULT_NAMESPACE}`;
 const COORDINATORS = 2;
@@ -56,11 +54,43 @@ async function modulesAreActive(): Promise<boolean> {
   const modules = ['devices', 'features'] as const;
   const inactive = modules.find((module) => !policy.spec.index?.[module]);
   if (inactive) throw new Error(`the ${inactive} module has not started; the coordinator's log says why`);
-  const { webhooks } = await kubectlJson<V1ValidatingWebhookConfiguration>(
-    'get',
-    `validatingwebhookconfiguration/${WEBHOOK_CONFIGURATION}`,
+  return (await missingWebhooks()).length === 0 && (await queuesAnswer());
+}
+
+/** Those for namespaces with a default LocalQueue are not due yet. */
+async function missingWebhooks(): Promise<string[]> {
+  const stored = await Promise.all(
+    ['mutating', 'validating'].map((stage) =>
+      kubectl(
+        'get',
+        `--raw=/apis/admissionregistration.k8s.io/v1/${stage}webhookconfigurations/${WEBHOOK_CONFIGURATION}`,
+      ),
+    ),
   );
-  return (webhooks?.length ?? 0) >= modules.length;
+  return MODULES.flatMap((module) =>
+    (module.webhooks ?? [])
+      .filter(({ namespaces }) => namespaces !== 'queuedByDefault')
+      .map((webhook) => pathOf(module, webhook)),
+  ).filter((path) => !stored.join().includes(`"${path}"`));
+}
+
+/** Whether the API server has taken in the queues' webhooks, and reaches a coordinator through them. */
+async function queuesAnswer(): Promise<boolean> {
+  const pod = { restartPolicy: 'Never', containers: [{ name: 'main', image: 'none' }] };
+  const job = {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: { name: 'probe', labels: { [LABEL.queueName]: 'none' } },
+    spec: { template: { spec: pod } },
+  };
+  const path = '/apis/batch/v1/namespaces/default/jobs?dryRun=All';
+  return run(['kubectl', 'create', `--raw=${path}`, '--filename=-'], {
+    env: LAB_ENV,
+    input: JSON.stringify(job),
+  }).then(
+    (text) => (JSON.parse(text) as V1Job).spec?.suspend === true,
+    () => false,
+  );
 }
 
 async function offersDevices({ name, allocatable }: LabNode): Promise<boolean> {
