@@ -7,6 +7,7 @@ import pino from 'pino';
 import { pidOf } from '../../../scripts/lab/components.ts';
 import { startCoordinator } from '../../../scripts/lab/coordinator.ts';
 import { NODE_FEATURE_RULES, NODE_POLICIES } from '../../../src/api/kinds.ts';
+import { COHORTS } from '../../../src/api/kueue/kinds.ts';
 import { lead } from '../../../src/coordinator/leader.ts';
 import { Metrics } from '../../../src/coordinator/metrics.ts';
 import { issue } from '../../../src/coordinator/webhooks/certificate.ts';
@@ -151,7 +152,7 @@ describe("the coordinator's replicas", function () {
     assert.equal(await writesTo(...LEADERS_WRITES), before);
   });
 
-  it('rotate an ageing certificate in step, with no review failing', async () => {
+  it('rotate an ageing certificate in step, with no review or conversion failing', async () => {
     const { webhookPort, origin, routeWebhooks } = await startReplica('d');
     await routeWebhooks(true);
     const served = async () => {
@@ -174,6 +175,7 @@ describe("the coordinator's replicas", function () {
       data: { 'next.crt': base64(ageing.cert), 'next.key': base64(ageing.key) },
     });
     const rules = await given(NODE_FEATURE_RULES, ruleSet('reviewed'));
+    const cohort = await given(COHORTS, { metadata: { name: 'converted' } });
     const seen = new Set();
     for (let round = 0; seen.size < 3; round++) {
       await merge(
@@ -181,6 +183,7 @@ describe("the coordinator's replicas", function () {
         { name: rules.metadata.name },
         ruleSet('reviewed', { name: `round-${round}` }),
       );
+      await admin.get({ ...COHORTS, version: 'v1beta1' }, { name: cohort.metadata.name });
       seen.add(await served());
     }
     const newest = await stored();

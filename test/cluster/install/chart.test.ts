@@ -4,7 +4,7 @@ import { run } from '../../../scripts/lab/processes.ts';
 import { eventually } from '../../support/eventually.ts';
 import { kubectl, kubectlJson } from '../../support/lab.ts';
 import { scratchDirectory } from '../../support/scratch.ts';
-import { render } from './helm.ts';
+import { CHART, helm, render } from './helm.ts';
 
 const find = (objects, kind) => objects.find((object) => object.kind === kind);
 const podOf = (objects, kind) => find(objects, kind).spec.template.spec;
@@ -40,7 +40,7 @@ describe('the generated files', () => {
     await assert.rejects(check, /install.yaml, crds\/old.yaml/);
   });
 
-  it('can be deleted by their label, all but the namespace', async () => {
+  it("can be deleted by their label, all but the namespace and the roles that may be Kueue's", async () => {
     const deleted = async (...flags) =>
       (
         await kubectl(
@@ -52,7 +52,10 @@ describe('the generated files', () => {
         )
       ).split('\n');
     const selected = await deleted('--selector=app.kubernetes.io/name=berth');
-    assert.deepEqual(['namespace/berth-system', ...selected], await deleted());
+    const roles = ['admin', 'user'].map(
+      (role) => `clusterrole.rbac.authorization.k8s.io/kueue-batch-${role}-role`,
+    );
+    assert.deepEqual(new Set(['namespace/berth-system', ...roles, ...selected]), new Set(await deleted()));
   });
 
   it('hold policies that pass type checking', () =>
@@ -202,13 +205,29 @@ describe('the chart', function () {
   });
 
   it("gives users no right over a disabled module's kinds", async () => {
-    for (const [off, on] of [
-      ['features', 'devices'],
-      ['devices', 'features'],
-    ]) {
+    const all = ['core', 'devices', 'features', 'queues'];
+    for (const off of all.slice(1)) {
       const names = (await render({ [off]: { enabled: false } })).map(({ metadata }) => metadata.name);
       const modules = names.flatMap((name) => /^berth-(.+)-(view|edit)$/.exec(name)?.[1] ?? []);
-      assert.deepEqual(new Set(modules), new Set(['core', on]));
+      assert.deepEqual(new Set(modules), new Set(all.filter((module) => module !== off)));
+      assert.equal(names.includes('kueue-batch-user-role'), off !== 'queues');
+    }
+  });
+
+  it("leaves out Kueue's roles where they are another's", async () => {
+    // This lab's were applied without Helm.
+    for (const flag of ['--dry-run=server', '--api-versions=visibility.kueue.x-k8s.io/v1beta2']) {
+      const text = await helm([
+        'template',
+        'berth',
+        CHART,
+        flag,
+        '--namespace=berth-system',
+        '--kube-version=1.34.0',
+        '--take-ownership',
+      ]);
+      assert.match(text, /berth-queues-jobs/);
+      assert.doesNotMatch(text, /kueue-batch/);
     }
   });
 });

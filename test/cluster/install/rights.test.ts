@@ -28,8 +28,11 @@ describe("Berth's service accounts", () => {
       for (const rule of rules) {
         const { apiGroups, resources, verbs } = rule;
         const words = [...apiGroups, ...resources, ...verbs].join(' ');
-        assert.doesNotMatch(words, /\*|proxy|pods\/|token|rbac|admissionpolic|impersonate|escalate|bind/);
-        if (/pods|deployments|daemonsets|namespaces/.test(words)) {
+        assert.doesNotMatch(words, /\*|proxy|pods\/(?!status)|token|rbac|admissionpolic|impersonate|escalate|bind/);
+        // The queues module starts, stops and wraps pods and Deployments.
+        const unwritten =
+          token === accounts.agent ? /pods|deployments|daemonsets|namespaces/ : /daemonsets|namespaces/;
+        if (unwritten.test(words)) {
           assert.ok(
             verbs.every((verb) => READ.includes(verb)),
             words,
@@ -130,6 +133,36 @@ describe("the coordinator's token", () => {
     await refused(call(token, 'POST', WEBHOOKS, { metadata: { name: 'other' } }), 'cannot create');
   });
 
+  it("widens the queues' webhooks to no other kind, object or namespace", async () => {
+    const stored = await asAdmin('GET', `${WEBHOOKS}/berth`);
+    const webhook = stored.webhooks.find(({ name }) => name === 'labelled.queues.berth.dev');
+    const write = (fields) =>
+      call(token, 'PUT', dryRun(`${WEBHOOKS}/berth`), { ...stored, webhooks: [{ ...webhook, ...fields }] });
+    await write({ rules: webhook.rules.slice(1) });
+    for (const wider of [{ apiGroups: ['apps'], resources: ['daemonsets'] }, { operations: ['DELETE'] }])
+      await refused(write({ rules: [{ ...webhook.rules[0], ...wider }] }), 'only the kinds and operations');
+    for (const fields of [{ objectSelector: {} }, { matchConditions: [] }])
+      await refused(write(fields), 'only objects that concern Berth');
+    await refused(write({ namespaceSelector: {} }), 'no job or pod in kube-system');
+  });
+
+  it('has only its own Service convert, and only the kinds that need it', async () => {
+    const { conversion } = (await asAdmin('GET', `${CRDS}/workloads.kueue.x-k8s.io`)).spec;
+    const convert = (crd, clientConfig) =>
+      call(token, 'PATCH', dryRun(`${CRDS}/${crd}`), {
+        spec: { conversion: { ...conversion, webhook: { ...conversion.webhook, clientConfig } } },
+      });
+    await convert('workloads.kueue.x-k8s.io', { caBundle: null });
+    await refused(convert(SPARE, conversion.webhook.clientConfig), 'conversion webhook');
+    for (const clientConfig of [
+      { service: { name: 'other' } },
+      { service: { namespace: 'default' } },
+      { service: null, url: 'https://example.invalid/' },
+    ]) {
+      await refused(convert('workloads.kueue.x-k8s.io', clientConfig), 'conversion webhook');
+    }
+  });
+
   it("writes no CRD but Berth's own", async () => {
     const crd = parse(readFileSync(`deploy/crds/${SPARE}.yaml`, 'utf8'));
     const path = `${CRDS}/${SPARE}`;
@@ -171,6 +204,58 @@ describe("the coordinator's token", () => {
   });
 });
 
+async function tenantWith(role) {
+  const namespace = await newNamespace();
+  const inIt = (...args) => kubectl(`--namespace=${namespace}`, 'create', ...args);
+  await inIt('serviceaccount', 'tenant');
+  await inIt('rolebinding', 'tenant', `--clusterrole=${role}`, `--serviceaccount=${namespace}:tenant`);
+  return { namespace, token: (await inIt('token', 'tenant')).trim() };
+}
+
+describe("Kueue's roles", () => {
+  it('let a batch user submit jobs and read Workloads, and a batch admin write queues but no status', async () => {
+    const EDIT = [...READ, 'create', 'update', 'patch', 'delete'];
+    const expected = {
+      'kueue-batch-user-role': {
+        jobs: EDIT,
+        rayjobs: EDIT,
+        workloads: READ,
+        localqueues: READ,
+        clusterqueues: [],
+      },
+      'kueue-batch-admin-role': {
+        jobs: EDIT,
+        workloads: EDIT,
+        clusterqueues: EDIT,
+        'workloads/status': ['get'],
+      },
+      edit: {
+        workloads: READ,
+        localqueues: READ,
+        'workloads/status': ['get'],
+        clusterqueues: [],
+        appwrappers: [],
+      },
+    };
+    await Promise.all(
+      Object.entries(expected).map(async ([role, rights]) => {
+        const { token, namespace } = await tenantWith(role);
+        const rules = await eventually(async () => {
+          const granted = await rulesOf(token, namespace);
+          assert.ok(about(granted, 'workloads').length > 0);
+          return granted;
+        });
+        for (const [resource, verbs] of Object.entries(rights))
+          assert.deepEqual(
+            new Set(about(rules, resource).flatMap((rule) => rule.verbs)),
+            new Set(verbs),
+            `${role} ${resource}`,
+          );
+      }),
+    );
+  });
+});
+
 describe('the roles view, edit and admin', () => {
   const HARMLESS = ['nodefeaturegroups'];
   const AFFECTING_NODES = ['nodefeatures', 'nodefeaturediscoveries'];
@@ -185,11 +270,7 @@ describe('the roles view, edit and admin', () => {
 
   for (const role of ['view', 'edit', 'admin']) {
     it(`${role} reads every kind${role === 'view' ? '' : ', and writes none that affects a node, and no status'}`, async () => {
-      const namespace = await newNamespace();
-      const inIt = (...args) => kubectl(`--namespace=${namespace}`, 'create', ...args);
-      await inIt('serviceaccount', 'tenant');
-      await inIt('rolebinding', 'tenant', `--clusterrole=${role}`, `--serviceaccount=${namespace}:tenant`);
-      const token = (await inIt('token', 'tenant')).trim();
+      const { token, namespace } = await tenantWith(role);
       const written = role === 'view' ? [] : ['create', 'update', 'patch', 'delete', 'deletecollection'];
 
       await eventually(async () => {
