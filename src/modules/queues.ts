@@ -20,6 +20,7 @@ import {
   RESOURCE_CLAIM_TEMPLATES,
   RESOURCE_SLICES,
   RUNTIME_CLASSES,
+  STATEFUL_SETS,
 } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
 import { queueingAnyWrapper, WRAPPER_RIGHTS } from './queue-appwrappers.ts';
@@ -27,6 +28,7 @@ import { webhooksFor } from './queue-hook.ts';
 import { JOB_RIGHTS } from './queue-jobs.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
 import { stillWaiting } from './queue-leftovers.ts';
+import { STATEFUL_SET_PODS } from './queue-pod-hooks.ts';
 import { QUEUE_ROLES } from './queue-roles.ts';
 import { QUEUE_HOOKS } from './queue-webhooks.ts';
 
@@ -46,7 +48,8 @@ export const queues: Module = {
       allow(['create', 'update', 'delete'], WORKLOADS),
       ...JOB_RIGHTS,
       ...WRAPPER_RIGHTS,
-      allow(['patch'], PODS),
+      allow(['get', 'patch', 'delete'], PODS),
+      allow(FOLLOW, STATEFUL_SETS),
       allow(['patch'], PODS, { subresource: 'status' }),
       ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES].map((kind) => allow(FOLLOW, kind)),
       ...[NAMESPACES, PODS, PRIORITY_CLASSES, LIMIT_RANGES, RUNTIME_CLASSES].map((kind) =>
@@ -58,9 +61,10 @@ export const queues: Module = {
   userRoles: QUEUE_ROLES,
   servesOlderVersions: ({ queues: { serveV1beta1 } }) => serveV1beta1,
   leftovers: stillWaiting,
-  webhooks: webhooksFor(QUEUE_HOOKS).map(queueingAnyWrapper),
+  webhooks: [...webhooksFor(QUEUE_HOOKS).map(queueingAnyWrapper), STATEFUL_SET_PODS],
   finalizers: new Map<KindName, readonly string[]>([
     ...FINALIZED.map((kind) => [kind, [FINALIZER.inUse]] as const),
+    [PODS, [FINALIZER.managedPod]],
     [APP_WRAPPERS, [WRAPPER_FINALIZER]],
   ]),
   replaces: {

@@ -6,6 +6,7 @@ import type { Activation } from '../activation.ts';
 import { runAppWrappers } from './appwrapper/controller.ts';
 import { watchQueues } from './context.ts';
 import { keepJobs } from './jobs/index.ts';
+import { keepPods } from './pods/index.ts';
 import { countCycles } from './reports/cycles.ts';
 import { keepStatuses } from './status/index.ts';
 import { keepTopology } from './topology/index.ts';
@@ -30,6 +31,7 @@ export function startQueues(activation: Activation): string | undefined {
   keepStatuses(context, core);
   followPriorityClasses(context);
   keepJobs(context);
+  keepPods(context);
   runAppWrappers(context);
   return undefined;
 }

@@ -227,7 +227,10 @@ describe('the review of a Deployment or a StatefulSet', () => {
   it("warns of a Deployment's label that only its pods could heed", async () => {
     const labels = { ...QUEUED, [LABEL.maxExecTimeSeconds]: '60' };
     const object = await marked(deploymentReviewer, parent({ template: template() }, labels));
-    assert.match(deploymentReviewer.validate({ object }).warnings.join(), /max-exec-time-seconds\]: has no effect/);
+    assert.match(
+      deploymentReviewer.validate({ object }).warnings.join(),
+      /max-exec-time-seconds\]: has no effect/,
+    );
   });
 
   it('lets a StatefulSet roll, but neither grow nor leave its queue', async () => {
