@@ -120,7 +120,7 @@ export class Backlog {
   stir(root: Account, helped: (queue: Queue) => boolean = () => true): void {
     for (const line of this.#needing.get(root)) {
       if (!helped(line.queue)) continue;
-      if (line.hope(root.flavor, root.resource)) this.unsettled.add(line.queue);
+      if (line.hope(root)) this.unsettled.add(line.queue);
       else this.#needing.delete(root, line);
     }
     for (const shape of this.#watching.get(root)) this.wake(shape);

@@ -4,7 +4,9 @@ import type { Account, Usage } from './quota.ts';
 
 /** Replaces the queue's earmarks, and gives the accounts where they changed. */
 export function setEarmarks(queue: Queue, usage: Usage | undefined): Account[] {
-  const changed = queue.accounts.filter((account) => account.root.earmarks?.get(account) !== usage?.get(account));
+  const changed = queue.accounts.filter(
+    (account) => account.root.earmarks?.get(account) !== usage?.get(account),
+  );
   for (const account of changed) {
     const amount = usage?.get(account);
     if (amount === undefined) account.root.earmarks?.delete(account);

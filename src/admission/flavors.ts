@@ -1,7 +1,7 @@
 // The search for a workload's flavors.
 import type { Entry } from './entry.ts';
 import type { Queue } from './forest.ts';
-import { type Option, Options, type Terms } from './options.ts';
+import { COST, type Deferred, type Option, Options, type Terms } from './options.ts';
 import { emptyPlan, Misfit, type Plan } from './plan.ts';
 import { type Member, type Slot, slotsOf, uncovered } from './slots.ts';
 import type { World } from './world.ts';
@@ -102,14 +102,22 @@ class Search {
   *#preferred(plan: Plan, slot: Slot, isTold: () => boolean): Generator<Plan> {
     const { stopsAtBorrowing, stopsAtPreemption, avoidsBorrowing } = plan.queue.spec;
     const postponed: Option[] = [];
+    const deferred: Deferred[] = [];
     for (const flavor of slot.group.flavors) {
-      const option = this.#options.judge(plan, slot, flavor, isTold());
-      if (!option) continue;
-      const { cost, height } = option;
-      if ((cost === 0 || stopsAtPreemption) && (height === 0 || stopsAtBorrowing)) yield option.plan;
-      else postponed.push(option);
+      const judged = this.#options.judge(plan, slot, flavor, isTold());
+      const option = typeof judged === 'function' && stopsAtPreemption ? judged() : judged;
+      if (typeof option === 'function') deferred.push(option);
+      else if (option && (option.height === 0 || stopsAtBorrowing)) yield option.plan;
+      else if (option) postponed.push(option);
     }
-    postponed.sort((a, b) => (avoidsBorrowing && a.height - b.height) || a.cost - b.cost || a.height - b.height);
-    for (const option of postponed) yield option.plan;
+    const compare = (a: Option, b: Option): number =>
+      (avoidsBorrowing && a.height - b.height) || a.cost - b.cost || a.height - b.height;
+    if (!avoidsBorrowing) for (const option of postponed.splice(0).sort(compare)) yield option.plan;
+    for (const search of deferred) {
+      const option = search();
+      if (option?.cost === COST.reclaims && option.height === 0) yield option.plan;
+      else if (option) postponed.push(option);
+    }
+    for (const option of postponed.sort(compare)) yield option.plan;
   }
 }

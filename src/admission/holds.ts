@@ -28,7 +28,9 @@ export function replan(world: World, entry: Entry): Plan | undefined {
   const same = planOf(
     ignoringEarmarks(queue, () => assignFlavors(world, queue, entry, members, { evict: false, like })),
   );
-  const other = same?.immediate ? same : planOf(assignFlavors(world, queue, entry, members, { evict: false }));
+  const other = same?.immediate
+    ? same
+    : planOf(assignFlavors(world, queue, entry, members, { evict: false }));
   ledger.enter(entry);
   return other?.immediate ? other : same;
 }

@@ -108,7 +108,7 @@ export class Ledger {
     const ranked = new Ordered(compareEntries);
     for (const queue of this.#planned.keys()) {
       if (!queue.path.includes(account.node)) continue;
-      const own = queue.account(account.flavor, account.resource);
+      const own = queue.counterpart(account);
       for (const { entry, usage } of this.#planned.get(queue)) {
         if (usage.has(own)) ranked.add(entry, usage.get(own));
       }

@@ -58,8 +58,8 @@ export class Line {
   }
 
   /** Says whether anybody waits for it. */
-  hope(flavor: string, resource: string): boolean {
-    const account = this.queue.account(flavor, resource);
+  hope(root: Account): boolean {
+    const account = this.queue.counterpart(root);
     if (!this.#needing.get(account)?.first) return false;
     this.#hopeful.add(account);
     return true;

@@ -15,7 +15,7 @@ export interface Terms {
   like?: Reservation;
 }
 
-const COST = { fits: 0, reclaims: 1, preemptsItsOwn: 2 } as const;
+export const COST = { fits: 0, reclaims: 1, preemptsItsOwn: 2 } as const;
 const NOBODY: ReadonlySet<string> = new Set();
 
 /** A plan up to some slot, and how the flavor for that slot came out. */
@@ -24,6 +24,8 @@ export interface Option {
   cost: number;
   height: number;
 }
+
+export type Deferred = () => Option | undefined;
 
 /** Judges one flavor for one slot at a time, and gathers why those that fail do. */
 export class Options {
@@ -37,8 +39,11 @@ export class Options {
     this.#terms = terms;
   }
 
-  /** `isTold` says whether what is in this flavor's way belongs in the workload's reason. */
-  judge(before: Plan, slot: Slot, flavor: Flavor, isTold: boolean): Option | undefined {
+  /**
+   * Looking for victims is dear and often needless, so where that is next, it gives the function that does so.
+   * `isTold` says whether what is in this flavor's way belongs in the workload's reason.
+   */
+  judge(before: Plan, slot: Slot, flavor: Flavor, isTold: boolean): Option | Deferred | undefined {
     const { entry, queue } = before;
     this.#isTold = isTold;
     if (this.#terms.like && !hasFlavor(this.#terms.like, slot, flavor)) return undefined;
@@ -58,24 +63,26 @@ export class Options {
     const pods = flavor.hasTopology && slot.members.map((member) => ({ ...member, flavor: flavor.object }));
     const bid = { entry, queue, usage, sets: pods ? [...before.sets, ...pods] : before.sets };
     const now = hasQuota && before.immediate ? this.#roomNow(bid, before) : undefined;
-    const room = now ?? this.#roomLater(bid);
-    if (!room) return undefined;
-
-    const { victims, placed } = room;
-    const plan: Plan = {
-      ...before,
-      usage,
-      sets: bid.sets,
-      victims,
-      placed,
-      choices: [...before.choices, { slot, flavor }],
-      immediate: now !== undefined,
-      height: heightOf(usage, room),
+    const optionWith = (room: Room | undefined): Option | undefined => {
+      if (!room) return undefined;
+      const { victims, placed } = room;
+      const choices = [...before.choices, { slot, flavor }];
+      const plan = {
+        ...before,
+        usage,
+        sets: bid.sets,
+        victims,
+        placed,
+        choices,
+        immediate: room === now,
+        height: heightOf(usage, room),
+      };
+      const height = usage === own ? plan.height : heightOf(own, room);
+      return { plan, height, cost: isFit ? COST.fits : costOf(plan) };
     };
-    const height = usage === own ? plan.height : heightOf(own, room);
-    if (now || (hasQuota && !pods)) return { plan, height, cost: COST.fits };
-    const isAtHome = victims.some(({ stake }) => stake.queue === queue && !stake.entry.leaving);
-    return { plan, height, cost: isAtHome ? COST.preemptsItsOwn : COST.reclaims };
+    // An earlier slot may need victims though this one does not.
+    const isFit = now !== undefined || (hasQuota && !pods);
+    return isFit ? optionWith(now ?? this.#roomLater(bid)) : () => optionWith(this.#roomLater(bid));
   }
 
   #hasQuota(own: Usage, { members }: Slot): boolean {
@@ -127,6 +134,11 @@ export class Options {
     if (this.#isTold && !obstacles.some((each) => isSameObstacle(obstacle, each))) obstacles.push(obstacle);
     return undefined;
   }
+}
+
+function costOf({ queue, victims }: Plan): number {
+  const isAtHome = victims.some(({ stake }) => stake.queue === queue && !stake.entry.leaving);
+  return isAtHome ? COST.preemptsItsOwn : COST.reclaims;
 }
 
 /** With the victims gone. */

@@ -41,7 +41,17 @@ export class Misfit {
 
 export function emptyPlan(queue: Queue, entry: Entry, members: readonly Member[]): Plan {
   return {
-    entry, demand: entry.demand, queue, members, choices: [], usage: new Map(), sets: [], victims: [], placed: NOTHING_PLACED, immediate: true, height: 0,
+    entry,
+    demand: entry.demand,
+    queue,
+    members,
+    choices: [],
+    usage: new Map(),
+    sets: [],
+    victims: [],
+    placed: NOTHING_PLACED,
+    immediate: true,
+    height: 0,
   };
 }
 

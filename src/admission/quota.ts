@@ -114,6 +114,7 @@ export class QuotaNode<Spec extends NodeSpec = NodeSpec> {
   height = 0;
   /** Worked out when asked for, and forgotten when its usage changes. */
   shares: Shares | undefined;
+  readonly #byRoot = new Map<Account, Account>();
   readonly #byFlavor = new Map<string, Map<string, Account>>();
 
   constructor(name: string, spec: Spec, parent: QuotaNode | undefined) {
@@ -132,9 +133,15 @@ export class QuotaNode<Spec extends NodeSpec = NodeSpec> {
     let account = accounts.get(resource);
     if (!account) {
       accounts.set(resource, (account = new Account(this, flavor, resource)));
+      this.#byRoot.set(account.root, account);
       this.accounts.push(account);
     }
     return account;
+  }
+
+  /** Its account for the same flavor and resource as this one elsewhere in the tree. */
+  counterpart({ root }: Account): Account {
+    return this.#byRoot.get(root) ?? this.account(root.flavor, root.resource);
   }
 
   /** Adds up the quotas of this subtree. Call it once, on the root, when the tree is whole. */

@@ -89,7 +89,8 @@ export class Scheduler {
         if (tried >= budget) return tried;
         plan = this.#planOrPark(shape);
       }
-      if (queue.earmarks) this.#earmark(queue, plan ? undefined : this.#backlog.front(queue)?.parked?.lentOut);
+      if (queue.earmarks)
+        this.#earmark(queue, plan ? undefined : this.#backlog.front(queue)?.parked?.lentOut);
       this.#backlog.unsettled.delete(queue);
       this.#plannedAt.set(queue, this.#world.ledger.version);
       this.#tournament.enter(queue, plan);

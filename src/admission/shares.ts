@@ -87,8 +87,8 @@ function lendableBy(cohort: QuotaNode, resource: string): bigint {
   let lendable = lendableByCohort.get(cohort);
   if (!lendable) {
     lendableByCohort.set(cohort, (lendable = new Map<string, bigint>()));
-    for (const { flavor, resource: name } of cohort.root.accounts) {
-      lendable.set(name, (lendable.get(name) ?? 0n) + cohort.account(flavor, name).available());
+    for (const root of cohort.root.accounts) {
+      lendable.set(root.resource, (lendable.get(root.resource) ?? 0n) + cohort.counterpart(root).available());
     }
   }
   return lendable.get(resource) ?? 0n;

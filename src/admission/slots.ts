@@ -55,7 +55,12 @@ export function uncovered(queue: Queue, members: readonly Member[]): Obstacle[] 
 }
 
 /** Why the slot cannot have the flavor, however much of it is free. */
-export function objectionTo(placer: Placer, { queue, sets }: Bid, slot: Slot, flavor: Flavor): Obstacle | undefined {
+export function objectionTo(
+  placer: Placer,
+  { queue, sets }: Bid,
+  slot: Slot,
+  flavor: Flavor,
+): Obstacle | undefined {
   const { nodeLabels = {}, nodeTaints, tolerations = [] } = flavor.object.spec ?? {};
   for (const { podSet } of slot.members) {
     const about = { podSet: podSet.name, flavor: flavor.name };

@@ -4,7 +4,9 @@ import type { Stake } from '../ledger.ts';
 import type { Placement, PodsToPlace } from '../model.ts';
 import { charge, fitsWithin, isSpare, type Usage } from '../quota.ts';
 import type { World } from '../world.ts';
-import { type Contest, searches, type Victim } from './candidates.ts';
+import { approachesByPriority } from './by-priority.ts';
+import { approachesByShare } from './by-share.ts';
+import type { Contest, Victim } from './candidates.ts';
 
 /** What a workload asks of quota and nodes, once it has flavors. */
 export interface Bid {
@@ -42,17 +44,16 @@ function search(world: World, bid: Bid, leavers: readonly Stake[]): Room | undef
     const contested = [...bid.usage]
       .filter(
         ([account, amount]) =>
-          amount > account.spare ||
-          bid.sets.some(({ flavor }) => flavor.metadata?.name === account.flavor),
+          amount > account.spare || bid.sets.some(({ flavor }) => flavor.metadata?.name === account.flavor),
       )
       .map(([account]) => account);
     trial.take(leavers.map((stake) => ({ stake, reason: 'InClusterQueue' })));
     if (leavers.length > 0 && trial.fits()) return trial.minimal();
 
     const contest: Contest = { world, ...bid, contested, taken: trial.taken };
-    for (const { mayBorrow, candidates } of searches(contest)) {
+    for (const { mayBorrow, victims } of (world.fair ? approachesByShare : approachesByPriority)(contest)) {
       trial.mayBorrow = mayBorrow;
-      if (trial.takeUntilFit(candidates)) return trial.minimal();
+      if (trial.takeUntilFit(victims)) return trial.minimal();
       trial.restore(trial.victims.slice(leavers.length));
     }
     return undefined;

@@ -56,7 +56,9 @@ describe('the effort of admission', () => {
     cluster.nodes.tried = 0;
     cluster.queue('q', QUOTA, { cohortName: 'all' }).cohort('all', 0).flavor('default');
     cluster.core.setLocalQueue('team/q', { spec: { clusterQueue: 'q' }, status: { pendingWorkloads: 5 } });
-    cluster.update('job1', {}, structuredClone(cluster.demands.get('job1'))).update('hog', { podsReady: true });
+    cluster
+      .update('job1', {}, structuredClone(cluster.demands.get('job1')))
+      .update('hog', { podsReady: true });
     assert.equal(cluster.core.hasWork, false);
     assert.deepEqual([cluster.queue('far', 2).run().told, cluster.nodes.tried], [[], 0]);
   });

@@ -34,8 +34,12 @@ describe('flavors', () => {
     const inZone = (zone) => ({
       nodeSelectorTerms: [{ matchExpressions: [{ key: 'zone', operator: 'In', values: [zone] }] }],
     });
-    cluster.start('tolerant', 'q', [podSet({ gpu: 1 }, { tolerations: [{ key: 'spot', operator: 'Exists' }] })]);
-    cluster.start('near', 'q', [podSet({ gpu: 1 }, { affinity: inZone('a'), nodeSelector: { disk: 'ssd' } })]);
+    cluster.start('tolerant', 'q', [
+      podSet({ gpu: 1 }, { tolerations: [{ key: 'spot', operator: 'Exists' }] }),
+    ]);
+    cluster.start('near', 'q', [
+      podSet({ gpu: 1 }, { affinity: inZone('a'), nodeSelector: { disk: 'ssd' } }),
+    ]);
     cluster.submit('far', 'q', [podSet({ gpu: 1 }, { affinity: inZone('b') })]).run();
     assert.deepEqual([cluster.flavorsOf('tolerant'), cluster.flavorsOf('near')], [['spot'], ['reserved']]);
     assert.equal(
@@ -66,7 +70,11 @@ describe('flavors', () => {
     [{ ...next, preference: 'PreemptionOverBorrowing' }, false, 'a'],
   ]) {
     it(`follow the fungibility ${JSON.stringify(flavorFungibility)} to ${expected}`, () => {
-      const spec = { cohortName: 'all', flavorFungibility, preemption: { withinClusterQueue: 'LowerPriority' } };
+      const spec = {
+        cohortName: 'all',
+        flavorFungibility,
+        preemption: { withinClusterQueue: 'LowerPriority' },
+      };
       const cluster = new Cluster().cohort('all', { b: { gpu: 1 } });
       cluster.queue('q', { a: { gpu: 1 }, b: { gpu: 0 }, c: { gpu: Number(ownsC) } }, spec);
       const { preempted } = cluster.start('low', 'q', 1).submit('job', 'q', 1, { priority: 1 }).run();

@@ -46,7 +46,9 @@ export class Oracle {
 
   fitsNominal(queue, usage) {
     const node = this.node(queue);
-    return Object.entries(usage).every(([key, amount]) => this.used(node, key) + amount <= this.total(node, key));
+    return Object.entries(usage).every(
+      ([key, amount]) => this.used(node, key) + amount <= this.total(node, key),
+    );
   }
 
   borrows(queue, keys) {
@@ -96,5 +98,7 @@ export function usageOf(assignment) {
 /** Whether each amount of GPUs can have one of the nodes. */
 export function packs([first, ...rest], free) {
   if (first === undefined) return true;
-  return first === 0 ? packs(rest, free) : free.some((room, at) => room >= first && packs(rest, free.with(at, room - first)));
+  return first === 0
+    ? packs(rest, free)
+    : free.some((room, at) => room >= first && packs(rest, free.with(at, room - first)));
 }

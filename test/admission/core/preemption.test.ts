@@ -17,14 +17,19 @@ describe('preemption within a ClusterQueue', () => {
   it('evicts nobody if all that it may evict is not enough', () => {
     const cluster = new Cluster().queue('q', 4, within()).start('low', 'q', 2).start('equal', 'q', 2, at(1));
     assert.deepEqual(cluster.submit('job', 'q', 3, at(1)).run().preempted, {});
-    assert.deepEqual(Object.keys(cluster.update('equal', {}, at(0)).run().preempted).sort(), ['equal', 'low']);
+    assert.deepEqual(Object.keys(cluster.update('equal', {}, at(0)).run().preempted).sort(), [
+      'equal',
+      'low',
+    ]);
   });
 
   it('lets the older of two equals preempt the newer, and never the reverse', () => {
     const cluster = new Cluster().queue('q', 1, within('LowerOrNewerEqualPriority'));
     cluster.start('new', 'q', 1, { queuedAt: 5 }).submit('twin', 'q', 1, { queuedAt: 5 });
     assert.deepEqual(cluster.run().preempted, {});
-    assert.deepEqual(cluster.submit('old', 'q', 1, { queuedAt: 4 }).run().preempted, { new: 'InClusterQueue' });
+    assert.deepEqual(cluster.submit('old', 'q', 1, { queuedAt: 4 }).run().preempted, {
+      new: 'InClusterQueue',
+    });
     const { admitted, preempted } = cluster.requeue('new').run();
     assert.deepEqual([admitted, preempted], [['old'], {}]);
   });
@@ -32,7 +37,10 @@ describe('preemption within a ClusterQueue', () => {
 
 describe('what a preemptor frees', () => {
   const preempting = (spec) => {
-    const cluster = new Cluster().queue('q', 4, { ...within(), ...spec }).start('a', 'q', 2).start('b', 'q', 2);
+    const cluster = new Cluster()
+      .queue('q', 4, { ...within(), ...spec })
+      .start('a', 'q', 2)
+      .start('b', 'q', 2);
     cluster.submit('job', 'q', 4, at(5)).run();
     return cluster;
   };
@@ -104,7 +112,10 @@ describe('preemption in a cohort', () => {
   it('reclaims from borrowers, only down to their own quota, and before it touches its own', () => {
     const cluster = new Cluster().queue('q', 4, member({ ...RECLAIMS, withinClusterQueue: 'LowerPriority' }));
     cluster.queue('modest', 2, member()).queue('greedy', 2, member()).start('own', 'q', 2, at(-5));
-    cluster.start('modest', 'modest', 2, at(-9)).start('kept', 'greedy', 2, at(9)).start('lent', 'greedy', 2, at(8));
+    cluster
+      .start('modest', 'modest', 2, at(-9))
+      .start('kept', 'greedy', 2, at(9))
+      .start('lent', 'greedy', 2, at(8));
     assert.deepEqual(cluster.submit('job', 'q', 2).run().preempted, { lent: 'InCohortReclamation' });
   });
 
@@ -117,7 +128,9 @@ describe('preemption in a cohort', () => {
 
   it('preempts in order to borrow only with borrowWithinCohort, up to its threshold', () => {
     const victimsWith = (borrowWithinCohort) => {
-      const cluster = new Cluster().cohort('all', 2).queue('q', 0, member({ ...RECLAIMS, borrowWithinCohort }));
+      const cluster = new Cluster()
+        .cohort('all', 2)
+        .queue('q', 0, member({ ...RECLAIMS, borrowWithinCohort }));
       cluster.queue('other', 0, member()).start('lent', 'other', 2, at(5));
       return cluster.submit('job', 'q', 1, at(9)).run().preempted;
     };
@@ -129,9 +142,14 @@ describe('preemption in a cohort', () => {
   });
 
   it("takes its own cohort's quota back from outside, but spares a cohort that is within its own", () => {
-    const cluster = new Cluster().cohort('ours', 2, { parentName: 'all' }).cohort('theirs', 2, { parentName: 'all' });
+    const cluster = new Cluster()
+      .cohort('ours', 2, { parentName: 'all' })
+      .cohort('theirs', 2, { parentName: 'all' });
     cluster.queue('q', 0, member(RECLAIMS, 'ours')).queue('cousin', 0, member({}, 'theirs'));
-    cluster.queue('outsider', 0, member()).start('cousin', 'cousin', 2).start('outsider', 'outsider', 2, at(9));
+    cluster
+      .queue('outsider', 0, member())
+      .start('cousin', 'cousin', 2)
+      .start('outsider', 'outsider', 2, at(9));
     assert.deepEqual(cluster.submit('job', 'q', 2).run().preempted, { outsider: 'InCohortReclamation' });
   });
 
@@ -140,12 +158,12 @@ describe('preemption in a cohort', () => {
     const cluster = new Cluster().queue('a', 2, member(policy)).queue('b', 2, member(policy));
     cluster.start('large', 'b', 3, at(1)).start('small', 'b', 1).submit('job', 'a', 4, at(9));
     const rounds = [];
-    for (let victims; (victims = Object.keys(cluster.run().preempted)).length > 0 && rounds.length < 9; ) {
+    for (let victims; (victims = Object.keys(cluster.run().preempted)).length > 0 && rounds.length < 9;) {
       rounds.push(victims.sort());
       cluster.requeue(...victims);
     }
     assert.deepEqual(rounds, [['large', 'small'], ['job']]);
-    assert.deepEqual([...cluster.holdings.keys()].sort(), ['large', 'small']);
+    assert.deepEqual(new Set(cluster.holdings.keys()), new Set(['large', 'small']));
   });
 });
 
@@ -161,16 +179,23 @@ describe('fair sharing', () => {
     for (let n = 0; n < count; n++) cluster.submit(`${queue}${n}`, queue, 1);
     return cluster;
   };
-  const heldBy = (cluster, queue) => [...cluster.holdings.keys()].filter((uid) => uid.startsWith(queue)).length;
+  const heldBy = (cluster, queue) =>
+    [...cluster.holdings.keys()].filter((uid) => uid.startsWith(queue)).length;
 
   it('divides spare quota by weight, and gives the share in thousandths, rounded up', () => {
     const cluster = shared(9, { a: 1, b: '2', c: 0 });
     for (const queue of ['c', 'a', 'b']) submitMany(cluster, queue, 9);
     cluster.run();
-    assert.deepEqual(['a', 'b', 'c'].map((queue) => heldBy(cluster, queue)), [3, 6, 0]);
+    assert.deepEqual(
+      ['a', 'b', 'c'].map((queue) => heldBy(cluster, queue)),
+      [3, 6, 0],
+    );
     assert.equal(cluster.core.weightedShareOf('ClusterQueue', 'a'), 334n);
     assert.equal(cluster.core.weightedShareOf('ClusterQueue', 'b'), 334n);
-    assert.equal(shared(1, { c: 0 }).start('c', 'c', 1).core.weightedShareOf('ClusterQueue', 'c'), 2n ** 63n - 1n);
+    assert.equal(
+      shared(1, { c: 0 }).start('c', 'c', 1).core.weightedShareOf('ClusterQueue', 'c'),
+      2n ** 63n - 1n,
+    );
   });
 
   it('divides between cohorts before it divides within them', () => {
@@ -178,7 +203,10 @@ describe('fair sharing', () => {
     for (const queue of ['b', 'c']) cluster.queue(queue, 0, member({}, 'pair'));
     for (const queue of ['b', 'c', 'a']) submitMany(cluster, queue, 8);
     cluster.run();
-    assert.deepEqual(['a', 'b', 'c'].map((queue) => heldBy(cluster, queue)), [4, 2, 2]);
+    assert.deepEqual(
+      ['a', 'b', 'c'].map((queue) => heldBy(cluster, queue)),
+      [4, 2, 2],
+    );
     assert.equal(cluster.core.weightedShareOf('Cohort', 'pair'), 500n);
   });
 
@@ -188,7 +216,10 @@ describe('fair sharing', () => {
     const { preempted } = submitMany(cluster, 'c', 9).run();
     assert.deepEqual(Object.values(preempted), Array(3).fill('InCohortFairSharing'));
     assert.deepEqual(cluster.requeue(...Object.keys(preempted)).run().preempted, {});
-    assert.deepEqual(['a', 'b', 'c'].map((queue) => heldBy(cluster, queue)), [3, 3, 3]);
+    assert.deepEqual(
+      ['a', 'b', 'c'].map((queue) => heldBy(cluster, queue)),
+      [3, 3, 3],
+    );
   });
 
   it('takes a victim that leaves its queue worse off only under LessThanInitialShare', () => {

@@ -21,7 +21,8 @@ class Judge {
     else if (event.kind === 'run') this.run();
     else if (event.kind === 'settle') this.settle();
     else this.sim.play(event);
-    if (this.previous === 'settle' && event.pick % 2 && !RUNNING.includes(event.kind)) this.decidesAsARebuild();
+    if (this.previous === 'settle' && event.pick % 2 && !RUNNING.includes(event.kind))
+      this.decidesAsARebuild();
     this.previous = event.kind;
   }
 
@@ -70,8 +71,15 @@ class Judge {
     if (!this.sim.oracle(holders).fits(queue, usageOf(assignment))) return false;
     const onNodes = (sets) => sets.filter(({ flavor }) => flavor === 'first');
     const free = [...(gpus ?? [])];
-    for (const set of onNodes(holders.flatMap((each) => each.assignment))) free[set.node] -= set.gpu * set.count;
-    return !gpus || packs(onNodes(assignment).map(({ gpu, count }) => gpu * count), free);
+    for (const set of onNodes(holders.flatMap((each) => each.assignment)))
+      free[set.node] -= set.gpu * set.count;
+    return (
+      !gpus ||
+      packs(
+        onNodes(assignment).map(({ gpu, count }) => gpu * count),
+        free,
+      )
+    );
   }
 
   staysWithinLimits(job, reservation) {
@@ -130,12 +138,16 @@ class Judge {
     const { sim } = this;
     const preempts = ({ within, reclaim }) => within !== 'Never' || reclaim !== 'Never';
     const rivals = sim.pending.filter((job) => job !== except && preempts(sim.queueOf(job)));
-    return sim.leavers.length > 0 && (rivals.length > 0 || (sim.gpus && sim.leavers.some((each) => each.wasPreempted)));
+    return (
+      sim.leavers.length > 0 &&
+      (rivals.length > 0 || (sim.gpus && sim.leavers.some((each) => each.wasPreempted)))
+    );
   }
 
   /** A StrictFIFO head that cannot reclaim keeps borrowers off its queue's quota. */
   mayHaveEarmarks({ queue }) {
-    const earmarks = ({ name, strict, parent, reclaim }) => name !== queue && strict && parent && reclaim !== 'Any';
+    const earmarks = ({ name, strict, parent, reclaim }) =>
+      name !== queue && strict && parent && reclaim !== 'Any';
     return this.sim.pending.some((job) => earmarks(this.sim.queueOf(job)));
   }
 
@@ -146,13 +158,17 @@ class Judge {
       assert.equal(kind === 'LocalQueueStopped', sim.stopped.has(job.queue));
       if (sim.blocked || sim.stopped.has(job.queue)) continue;
       if (kind === 'BehindHead') {
-        const isAhead = (other) => other.queue === job.queue && sim.cluster.reasons.get(other.uid).kind !== kind;
+        const isAhead = (other) =>
+          other.queue === job.queue && sim.cluster.reasons.get(other.uid).kind !== kind;
         assert.ok(sim.queueOf(job).strict && sim.pending.some(isAhead), `${job.uid} is behind nobody`);
       } else if (!this.mayHaveHolds()) {
         assert.equal(kind, 'NoFit');
         assert.notEqual(sim.cluster.why(job.uid), '');
-        const mayTake = (each) => !this.mayHaveEarmarks(job) || sim.oracle().fitsNominal(job.queue, usageOf(each));
-        const fitting = assignmentsOf(job.sets, FLAVORS).find((each) => this.fits(job, each, sim.holders) && mayTake(each));
+        const mayTake = (each) =>
+          !this.mayHaveEarmarks(job) || sim.oracle().fitsNominal(job.queue, usageOf(each));
+        const fitting = assignmentsOf(job.sets, FLAVORS).find(
+          (each) => this.fits(job, each, sim.holders) && mayTake(each),
+        );
         assert.equal(fitting, undefined, `${job.uid} fits, and waits`);
         this.count('misfits');
       }
@@ -176,7 +192,10 @@ class Judge {
     const rebuilt = sim.build();
     const oracle = sim.oracle();
     for (const node of oracle.nodes) {
-      const share = sim.cluster.core.weightedShareOf(node.name[0] === 'q' ? 'ClusterQueue' : 'Cohort', node.name);
+      const share = sim.cluster.core.weightedShareOf(
+        node.name[0] === 'q' ? 'ClusterQueue' : 'Cohort',
+        node.name,
+      );
       assert.equal(share === 2n ** 63n - 1n ? Infinity : Number(share), oracle.weightedShare(node));
     }
     // A new core knows neither who preempted whom, nor what LocalQueues have used.

@@ -13,7 +13,9 @@ export class Simulation {
     this.scenario = scenario;
     this.gpus = scenario.nodes && [...scenario.nodes];
     // Each cohort's parent comes before it, so there are no loops.
-    this.cohorts = scenario.cohorts.map((each, at) => this.#node(each, `c${at}`, at > 0 && each.parent < 3 ? each.parent % at : undefined));
+    this.cohorts = scenario.cohorts.map((each, at) =>
+      this.#node(each, `c${at}`, at > 0 && each.parent < 3 ? each.parent % at : undefined),
+    );
     this.queues = scenario.queues.map((each, at) => this.#queue(each, `q${at}`));
     this.cluster = this.build();
   }
@@ -57,7 +59,10 @@ export class Simulation {
     cluster.holdings = new Map(this.cluster?.holdings);
     for (const job of this.jobs.values()) cluster.update(job.uid, {}, demandOf(job));
     for (const name of FLAVORS) {
-      cluster.flavor(name, { nodeLabels: { kind: name }, topologyName: this.gpus && name === 'first' ? 'racks' : undefined });
+      cluster.flavor(name, {
+        nodeLabels: { kind: name },
+        topologyName: this.gpus && name === 'first' ? 'racks' : undefined,
+      });
     }
     for (const cohort of this.cohorts) {
       cluster.core.setCohort(cohort.name, { spec: { parentName: cohort.parent, ...quotaSpec(cohort) } });
@@ -87,7 +92,10 @@ export class Simulation {
       case 'submit':
         return this.#submit(event, queue);
       case 'resize':
-        Object.assign(queue, this.#queue({ ...queue, quotas: event.quotas, parent: event.parent }, queue.name));
+        Object.assign(
+          queue,
+          this.#queue({ ...queue, quotas: event.quotas, parent: event.parent }, queue.name),
+        );
         return this.#declare(cluster, queue);
       case 'toggleLocalQueue':
         if (!this.stopped.delete(queue.name)) this.stopped.add(queue.name);
@@ -125,12 +133,19 @@ export class Simulation {
 
   #node(node, name, parentAt) {
     const parent = parentAt === undefined ? undefined : `c${parentAt}`;
-    const entries = Object.entries(node.quotas).map(([key, quota]) => [key, parent ? quota : { nominal: quota.nominal }]);
+    const entries = Object.entries(node.quotas).map(([key, quota]) => [
+      key,
+      parent ? quota : { nominal: quota.nominal },
+    ]);
     return { ...node, name, parent, quotas: Object.fromEntries(entries) };
   }
 
   #queue(queue, name) {
-    return this.#node(queue, name, queue.parent === 7 ? undefined : queue.parent % this.scenario.cohorts.length);
+    return this.#node(
+      queue,
+      name,
+      queue.parent === 7 ? undefined : queue.parent % this.scenario.cohorts.length,
+    );
   }
 
   #declare({ core }, queue) {
@@ -151,7 +166,8 @@ export class Simulation {
     };
     core.setClusterQueue(name, { spec });
     const stopPolicy = this.stopped.has(name) ? 'Hold' : 'None';
-    for (const team of [0, 1]) core.setLocalQueue(`team${team}/${name}`, { spec: { clusterQueue: name, stopPolicy } });
+    for (const team of [0, 1])
+      core.setLocalQueue(`team${team}/${name}`, { spec: { clusterQueue: name, stopPolicy } });
   }
 }
 

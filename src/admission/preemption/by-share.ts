@@ -1,0 +1,115 @@
+// Whom to preempt under fair sharing.
+import type { PreemptionStrategy } from '../../api/kueue/config.ts';
+import type { Entry } from '../entry.ts';
+import { Queue } from '../forest.ts';
+import type { Stake } from '../ledger.ts';
+import { getOrAdd } from '../maps.ts';
+import type { PreemptionReason } from '../model.ts';
+import { charge, type QuotaNode } from '../quota.ts';
+import { compareShares, shareOf } from '../shares.ts';
+import {
+  type Approach,
+  borrows,
+  Candidates,
+  compareVictims,
+  type Contest,
+  fork,
+  leavingFirst,
+  type Victim,
+} from './candidates.ts';
+
+export function approachesByShare(contest: Contest): Approach[] {
+  return [{ mayBorrow: true, victims: victimsOf(contest) }];
+}
+
+function* victimsOf(contest: Contest): Iterable<Victim> {
+  const { world, queue, usage, contested } = contest;
+  const isWithinNominal = contested.every(
+    (account) => (usage.get(account) ?? 0n) <= account.roomWithin(queue),
+  );
+  for (const strategy of isWithinNominal ? [undefined] : world.strategies) {
+    const descent = new Descent(contest, strategy);
+    for (;;) {
+      // Shares are compared as they will be with the preemptor in.
+      charge(queue, usage, 'planned', 1n);
+      const victim = descent.from(queue.reclaims ? queue.root : queue);
+      charge(queue, usage, 'planned', -1n);
+      if (!victim) break;
+      yield victim;
+    }
+  }
+}
+
+/** Goes down the tree by the highest share, to a workload that the strategy allows. With no strategy, any. */
+class Descent {
+  readonly #contest: Contest;
+  readonly #strategy: PreemptionStrategy | undefined;
+  readonly #spares: (victim: Entry, reason: PreemptionReason) => boolean;
+  readonly #candidates = new Map<Queue, Candidates>();
+  readonly #exhausted = new Set<QuotaNode>();
+
+  constructor(contest: Contest, strategy: PreemptionStrategy | undefined) {
+    this.#contest = contest;
+    this.#strategy = strategy;
+    this.#spares = contest.world.history.sparedBy(contest.entry);
+  }
+
+  from(node: QuotaNode): Victim | undefined {
+    const victim = node instanceof Queue ? this.#fromQueue(node) : this.#fromCohort(node);
+    if (!victim) this.#exhausted.add(node);
+    return victim;
+  }
+
+  #fromCohort({ children }: QuotaNode): Victim | undefined {
+    const ours = children.find((child) => this.#contest.queue.path.includes(child));
+    const isOpen = (child: QuotaNode): boolean =>
+      child === ours ||
+      (borrows(this.#contest, child) &&
+        !(ours && this.#strategy && compareShares(shareOf(ours), shareOf(child)) > 0));
+    const open = children.filter((child) => !this.#exhausted.has(child) && isOpen(child));
+    open.sort((a, b) => compareShares(shareOf(b), shareOf(a)) || this.#breakTie(a, b, ours));
+    for (const child of open) {
+      const victim = this.from(child);
+      if (victim) return victim;
+    }
+    return undefined;
+  }
+
+  #fromQueue(queue: Queue): Victim | undefined {
+    const candidates = this.#candidatesIn(queue);
+    for (let stake; (stake = candidates.first); candidates.pass()) {
+      const reason = candidates.isHome ? 'InClusterQueue' : this.#reasonFor(stake);
+      if (reason && !this.#spares(stake.entry, reason)) return { stake, reason };
+    }
+    return undefined;
+  }
+
+  #reasonFor({ queue, usage }: Stake): PreemptionReason | undefined {
+    if (!this.#strategy) return 'InCohortReclamation';
+    const [ours, theirs] = fork(this.#contest.queue, queue);
+    if (this.#strategy === 'LessThanInitialShare') {
+      return compareShares(shareOf(ours), shareOf(theirs)) < 0 ? 'InCohortFairSharing' : undefined;
+    }
+    charge(queue, usage, 'planned', -1n);
+    const isFair = compareShares(shareOf(ours), shareOf(theirs)) <= 0;
+    charge(queue, usage, 'planned', 1n);
+    return isFair ? 'InCohortFairSharing' : undefined;
+  }
+
+  /** Other sides before the preemptor's, cohorts before queues, and queues by their first candidates. */
+  #breakTie(a: QuotaNode, b: QuotaNode, ours: QuotaNode | undefined): number {
+    const [one, other] = [a, b].map((node) =>
+      node instanceof Queue ? this.#candidatesIn(node).first : undefined,
+    );
+    return (
+      Number(a === ours) - Number(b === ours) ||
+      (one && other
+        ? leavingFirst(one, other) || compareVictims(one, other)
+        : Number(!!one) - Number(!!other))
+    );
+  }
+
+  #candidatesIn(queue: Queue): Candidates {
+    return getOrAdd(this.#candidates, queue, () => new Candidates(this.#contest, queue));
+  }
+}
