@@ -11,7 +11,7 @@ import { Draft } from './draft.ts';
 import { completeEviction, evict, giveBack } from './eviction.ts';
 import { type Facts, progressIn } from './facts.ts';
 import { admissionOf } from './reservations.ts';
-import { isOver, isReserved, ON_HOLD, whyNotQueued } from './standing.ts';
+import { isOver, isReserved, ON_HOLD, overSince, STRAY_AFTER_MS, whyNotQueued } from './standing.ts';
 
 /** What to write next. */
 export interface Step {
@@ -20,7 +20,7 @@ export interface Step {
   /** The new status only says why the Workload waits, so it can give way to other writes. */
   explanatory: boolean;
   /** Due once the status is stored. */
-  next?: 'deactivate' | 'remove-finalizer' | 'delete';
+  next?: 'deactivate' | 'delete-pods' | 'remove-finalizer' | 'delete';
   wakeAt: number;
 }
 
@@ -49,7 +49,7 @@ export function advance(workload: Workload, facts: Facts): Step {
   return {
     status: draft.workload === workload ? undefined : draft.status,
     explanatory,
-    next: draft.is('DeactivationTarget') ? 'deactivate' : undefined,
+    next: draft.is('DeactivationTarget') ? 'deactivate' : endStrays(draft, facts),
     wakeAt: draft.wakeAt,
   };
 }
@@ -80,7 +80,11 @@ function followOwner(draft: Draft, facts: Facts): void {
 
 function windUp(draft: Draft, facts: Facts): Step['next'] {
   const { deletionTimestamp, ownerReferences = [] } = draft.workload.metadata ?? {};
-  if (progressIn(facts)?.active || !draft.hasPassed(facts.podsUntil)) return undefined;
+  if (!draft.hasPassed(facts.podsUntil) || progressIn(facts)?.active) {
+    draft.hasPassed(overSince(draft.workload) + STRAY_AFTER_MS);
+    if (!draft.is('Evicted')) followVerdict(draft, facts);
+    return endStrays(draft, facts);
+  }
   if (draft.is('Finished')) {
     const keepMs = facts.config.retention.afterFinishedMs ?? Infinity;
     return !deletionTimestamp && draft.hasPassed(draft.since('Finished') + keepMs)
@@ -93,6 +97,18 @@ function windUp(draft: Draft, facts: Facts): Step['next'] {
     if (facts.owner === 'unknown' && !draft.hasPassed(giveUpAt)) return undefined;
   }
   return 'remove-finalizer';
+}
+
+/** Pods that their owner has let go of would otherwise keep a preemptor waiting for as long as they liked. */
+function endStrays(draft: Draft, facts: Facts): Step['next'] {
+  if (facts.podsUntil < Infinity || !isReserved(draft.workload) || !draft.is('Evicted')) return undefined;
+  const abandoned = isOver(draft.workload) || progressIn(facts)?.active === false;
+  return abandoned && draft.hasPassed(draft.since('Evicted') + STRAY_AFTER_MS) ? 'delete-pods' : undefined;
+}
+
+function followVerdict(draft: Draft, { eviction }: Facts): void {
+  if (eviction) evict(draft, eviction);
+  if (eviction?.preempted) draft.set('Preempted', true, eviction.preempted);
 }
 
 function isInLine({ workload }: Draft, facts: Facts): boolean {
@@ -115,13 +131,10 @@ function reserve(draft: Draft, reservation: Reservation): void {
 function hold(draft: Draft, facts: Facts): void {
   const stays = (): boolean =>
     isReserved(draft.workload) && !draft.is('Evicted') && !draft.is('DeactivationTarget');
-  const { config, clusterQueue, eviction } = facts;
+  const { config, clusterQueue } = facts;
   const progress = progressIn(facts);
 
-  if (stays() && eviction) {
-    evict(draft, eviction);
-    if (eviction.preempted) draft.set('Preempted', true, eviction.preempted);
-  }
+  if (stays()) followVerdict(draft, facts);
   if (stays()) followStopPolicies(draft, facts);
   if (stays() && clusterQueue) listChecks(draft, clusterQueue);
   if (stays()) actOnFailedChecks(draft);
@@ -137,7 +150,7 @@ function letGo(draft: Draft, facts: Facts): void {
   const progress = progressIn(facts);
   if (!draft.is('Evicted') && !progress?.onHold) return;
   const ownerStopped = !draft.is('Admitted') || progress?.active === false;
-  if (!ownerStopped || !draft.hasPassed(facts.podsUntil)) return;
+  if (!draft.hasPassed(facts.podsUntil) || !ownerStopped) return;
   if (draft.is('Evicted')) completeEviction(draft);
   else giveBack(draft, ON_HOLD);
 }

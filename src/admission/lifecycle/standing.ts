@@ -8,8 +8,25 @@ import { type Liveness, progressIn } from './facts.ts';
 
 export const ON_HOLD: Cause = { reason: 'OnHold', message: 'Its owner wants no pods for now' };
 
+/** How long an owner has to end its pods, before those that it left count as strays. */
+export const STRAY_AFTER_MS = 30_000;
+
 export function isOver(workload: Workload): boolean {
   return is(workload, 'Finished') || workload.metadata?.deletionTimestamp !== undefined;
+}
+
+export function overSince(workload: Workload): number {
+  const finishedAt = is(workload, 'Finished')
+    ? conditionOf(workload, 'Finished')?.lastTransitionTime
+    : undefined;
+  return Date.parse(finishedAt ?? workload.metadata?.deletionTimestamp ?? '') || 0;
+}
+
+/** Whether its quota will be freed without anyone's being preempted for it. */
+export function isLeaving(workload: Workload, liveness: Liveness, now: number): boolean {
+  if (is(workload, 'Evicted')) return true;
+  if (isOver(workload)) return liveness.podsUntil < Infinity || now < overSince(workload) + STRAY_AFTER_MS;
+  return !isActive(workload) || is(workload, 'DeactivationTarget') || progressIn(liveness)?.onHold === true;
 }
 
 export function isReserved(workload: Workload): boolean {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { advance } from '../../../src/admission/lifecycle/advance.ts';
 import { reservationOf } from '../../../src/admission/lifecycle/reservations.ts';
-import { isCharged, queuedAt, whyNotQueued } from '../../../src/admission/lifecycle/standing.ts';
+import { isCharged, isLeaving, queuedAt, whyNotQueued } from '../../../src/admission/lifecycle/standing.ts';
 import { DEFAULT_QUEUE_CONFIG } from '../../../src/api/kueue/config.ts';
 
 const START = Date.parse('2027-01-01T00:00:00Z');
@@ -149,6 +149,17 @@ describe("a Workload's life", () => {
     const config = { ...DEFAULT_QUEUE_CONFIG, retention: { afterFinishedMs: 60_000 } };
     assert.equal(life.step({ config, seconds: 54 }).next, 'remove-finalizer');
     assert.equal(life.step({ seconds: 1 }).next, 'delete');
+  });
+
+  it('can be preempted for the pods that a deleted owner left running, and then has them deleted', () => {
+    const life = new Life().run();
+    const leaving = () => isLeaving(life.workload, life.facts, life.facts.now);
+    life.step({ owner: { ...STOPPED, finished: { reason: 'OwnerNotFound', message: '' } } });
+    assert.ok(leaving());
+    assert.equal(life.step({ seconds: 3600 }).next, undefined);
+    assert.ok(life.charged && !leaving());
+    assert.equal(life.step({ eviction }).next, undefined);
+    assert.equal(life.step({ seconds: 30 }).next, 'delete-pods');
   });
 
   it('outlasts its deletion while its owner runs, and for a minute if nothing is known of that', () => {

@@ -1,11 +1,17 @@
 import type { AdmissionCore } from '../../../admission/core.ts';
 import { demandOf, type Surroundings } from '../../../admission/demands.ts';
-import { type Liveness, progressIn, type Verdict } from '../../../admission/lifecycle/facts.ts';
+import { type Liveness, type Verdict } from '../../../admission/lifecycle/facts.ts';
 import { reservationOf } from '../../../admission/lifecycle/reservations.ts';
-import { isCharged, isOver, queuedAt, whyNotQueued } from '../../../admission/lifecycle/standing.ts';
+import {
+  isCharged,
+  isLeaving,
+  isOver,
+  queuedAt,
+  whyNotQueued,
+} from '../../../admission/lifecycle/standing.ts';
 import type { Demand } from '../../../admission/model.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
-import { is, isActive } from '../../../api/kueue/workload-state.ts';
+import { is } from '../../../api/kueue/workload-state.ts';
 
 export interface Entry extends Verdict {
   workload: Workload;
@@ -52,7 +58,7 @@ export class Ledger {
     const charged = isCharged(workload, liveness, now);
     if (!charged && isOver(workload)) return this.forget(workload);
     const entry = this.#entryFor(workload);
-    if (charged) return this.#hold(entry, liveness);
+    if (charged) return this.#hold(entry, isLeaving(workload, liveness, now));
     if (entry.reservation) return;
 
     entry.eviction = undefined;
@@ -89,7 +95,7 @@ export class Ledger {
     return entry;
   }
 
-  #hold(entry: Entry, liveness: Liveness): void {
+  #hold(entry: Entry, leaving: boolean): void {
     const { workload, demand } = entry;
     // A leader that has lost the Lease may still land a write that it sent before.
     const foreign = entry.standing === 'in-line' && !entry.reservation;
@@ -102,21 +108,11 @@ export class Ledger {
         reservation: reservationOf(workload),
         admitted: is(workload, 'Admitted'),
         podsReady: is(workload, 'PodsReady'),
-        leaving: entry.eviction !== undefined || isLeaving(workload, liveness),
+        leaving: leaving || entry.eviction !== undefined,
       });
     charge();
     if (!foreign || !this.#core.exceedsLimits(demand.uid)) return;
     entry.eviction = OVER_QUOTA;
     charge();
   }
-}
-
-function isLeaving(workload: Workload, liveness: Liveness): boolean {
-  return (
-    isOver(workload) ||
-    !isActive(workload) ||
-    is(workload, 'Evicted') ||
-    is(workload, 'DeactivationTarget') ||
-    progressIn(liveness)?.onHold === true
-  );
 }

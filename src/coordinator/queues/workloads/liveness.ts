@@ -1,5 +1,6 @@
 import type { Liveness } from '../../../admission/lifecycle/facts.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
+import { mayRun } from '../../../api/kueue/workload-state.ts';
 import { qualifiedName } from '../../../kube/objects.ts';
 import type { QueueContext } from '../context.ts';
 import { chargedUntil } from '../started-pods.ts';
@@ -12,5 +13,9 @@ export function livenessOf(workload: Workload, { owners, startedPods, config }: 
     (workload.metadata?.ownerReferences ?? []).every(({ apiVersion, kind }) =>
       config.externalFrameworks.some((each) => each.kind === kind && apiVersion.startsWith(`${each.group}/`)),
     );
-  return { owner: owners.progressOf(workload) ?? (isExternal() ? 'external' : 'unknown'), podsUntil };
+  const progress = owners.progressOf(workload);
+  if (!progress) return { owner: isExternal() ? 'external' : 'unknown', podsUntil };
+  // An owner waits for ever on the pods of a dead node.
+  const onlyOverdue = podsUntil > 0 && podsUntil <= Date.now() && !mayRun(workload);
+  return { owner: onlyOverdue ? { ...progress, active: false } : progress, podsUntil };
 }

@@ -4,9 +4,10 @@ import type { Workload } from '../../../api/kueue/kinds.ts';
 import { FINALIZER } from '../../../api/kueue/names.ts';
 import { localQueueOf } from '../../../api/kueue/workload-state.ts';
 import { isNotFound, isRefusal, messageOf } from '../../../kube/errors.ts';
-import { unchangedSince } from '../../../kube/objects.ts';
+import { qualifiedName, unchangedSince } from '../../../kube/objects.ts';
 import type { Enqueue } from '../../runner.ts';
 import type { QueueContext } from '../context.ts';
+import { chargedUntil } from '../started-pods.ts';
 import type { Ledger } from './ledger.ts';
 import { livenessOf } from './liveness.ts';
 
@@ -105,11 +106,14 @@ export class WorkloadWriter {
   }
 
   async #write(before: Workload, { status, next }: Step): Promise<void> {
-    const { workloads } = this.#deps.context;
+    const { workloads, startedPods } = this.#deps.context;
     const workload = status ? await workloads.replaceStatus(before, status) : before;
     if (next === 'deactivate') {
       const body = { metadata: unchangedSince(workload), spec: { active: false } };
       await workloads.patch(workload, { type: 'merge', body });
+    } else if (next === 'delete-pods') {
+      const pods = startedPods.byIndex('workload', qualifiedName(workload));
+      for (const pod of pods) if (chargedUntil(pod) === Infinity) await startedPods.delete(pod);
     } else if (next) {
       await workloads.setFinalizer(workload, FINALIZER.inUse, false);
       if (next === 'delete') await workloads.delete(workload);
