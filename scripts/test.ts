@@ -33,6 +33,7 @@ interface Suite {
 const SUITES: Suite[] = [
   { kind: 'unit', folder: 'test/' },
   { kind: 'cluster', folder: 'test/cluster/', nodes: {} },
+  { kind: 'cluster', folder: 'test/cluster-queues/', nodes: {} },
   { kind: 'node', folder: 'test/node/', nodes: DEFAULT_NODES },
   { kind: 'node', folder: 'test/node-vendors/', nodes: { 'node-1': 'nvidia', 'node-2': 'amd' } },
   { kind: 'node', folder: 'test/node-intel/', nodes: DEFAULT_NODES },
