@@ -21,7 +21,6 @@ export function mustBeLeft(node: Node | undefined): boolean {
 
 export function avoidUnhealthyGpus(spec: PodSpec): void {
   if (!usesGpus(spec)) return;
-  const not = (...values: string[]) => ({ key: HEALTH, operator: 'NotIn', values });
   const affinity = ((spec.affinity ??= {}).nodeAffinity ??= {});
   const terms = affinity.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [{}];
   for (const term of terms) (term.matchExpressions ??= []).push(not('TESTING', 'EVICT'));
@@ -30,4 +29,8 @@ export function avoidUnhealthyGpus(spec: PodSpec): void {
     weight: WARNING_WEIGHT,
     preference: { matchExpressions: [not('WARN')] },
   });
+}
+
+function not(...values: string[]): { key: string; operator: string; values: string[] } {
+  return { key: HEALTH, operator: 'NotIn', values };
 }

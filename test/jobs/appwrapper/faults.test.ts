@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
+import { APP_WRAPPER_KIND } from '../../../src/api/appwrapper.ts';
+import { crdSpec } from '../../../src/api/crd.ts';
 import { faultsOf, frozenFields } from '../../../src/jobs/appwrapper/faults.ts';
 import { job, object, pod, podTemplate, wrapping } from '../../support/appwrappers.ts';
 import { describeWithShared, sharedPath } from '../../support/captures.ts';
@@ -17,7 +19,7 @@ describe('an AppWrapper is refused for', () => {
   });
   const many = (count) => Array.from({ length: count }, (_, index) => pod({ name: `pod-${index}` }));
 
-  for (const [what, components, expected, setting] of [
+  for (const [what, components, expected, { namespace = 'team', queued = true } = {}] of [
     [
       'an RBAC object',
       [object('rbac.authorization.k8s.io/v1', 'RoleBinding')],
@@ -61,7 +63,10 @@ describe('an AppWrapper is refused for', () => {
     ['autoscaling under a quota', [autoscaled], /enableInTreeAutoscaling: a queued AppWrapper cannot grow/],
   ]) {
     it(what, () =>
-      assert.match(faultsOf(wrapping(components), { ...SETTING, ...setting }).errors.join('; '), expected),
+      assert.match(
+        faultsOf(wrapping(components), { ...SETTING, namespace, queued }).errors.join('; '),
+        expected,
+      ),
     );
   }
 
@@ -104,7 +109,31 @@ describe('an AppWrapper is refused for', () => {
   });
 });
 
+function* fieldsOf({ type, properties = {}, items, additionalProperties, ...rest }, at = '') {
+  yield `${at} ${type} ${rest['x-kubernetes-embedded-resource']} ${rest['x-kubernetes-preserve-unknown-fields']}`;
+  for (const [name, field] of Object.entries({ ...properties, '[]': items, '*': additionalProperties })) {
+    if (field) yield* fieldsOf(field, `${at}.${name}`);
+  }
+}
+
 describeWithShared("upstream's AppWrappers", () => {
+  it("keep every field, name and column in Berth's CRD", () => {
+    const file = sharedPath('corpus/crds/queues/appwrappers.workload.codeflare.dev.json');
+    const specs = [
+      JSON.parse(readFileSync(file, 'utf8')).spec,
+      JSON.parse(JSON.stringify(crdSpec(APP_WRAPPER_KIND))),
+    ];
+    const [theirs, ours] = specs.map(({ versions: [{ schema, ...version }], ...rest }) => ({
+      outline: [rest, version],
+      fields: [...fieldsOf(schema.openAPIV3Schema)],
+    }));
+    assert.deepEqual(ours.outline, theirs.outline);
+    assert.deepEqual(
+      theirs.fields.filter((field) => !ours.fields.includes(field)),
+      [],
+    );
+  });
+
   it('are all accepted, with a warning for those that declare too few workers', () => {
     const files = ['appwrapper', 'kueue/appwrapper'].flatMap((folder) =>
       readdirSync(sharedPath('corpus/queues', folder)).map((name) =>

@@ -1,6 +1,12 @@
 // Two webhooks lead here: that of queued jobs, and one for every AppWrapper while Berth owns the CRD. A review does
 // not say which it came by, so each is answered in full.
-import { APP_WRAPPERS, type AppWrapper, appWrapper, WRAPPER_LABEL, WRAPPER_SEAL } from '../../../api/appwrapper.ts';
+import {
+  APP_WRAPPERS,
+  type AppWrapper,
+  appWrapper,
+  WRAPPER_LABEL,
+  WRAPPER_SEAL,
+} from '../../../api/appwrapper.ts';
 import { OWNER_LABEL, WEBHOOK_CONFIGURATION } from '../../../api/berth/names.ts';
 import { crdName } from '../../../api/crd.ts';
 import { appWrapperJob, changesPodSetInfos, queuesWrappersIn } from '../../../jobs/appwrapper/adapter.ts';
@@ -85,7 +91,10 @@ function asLabelValue(text = ''): string {
     .replaceAll(/^[-._]+|[-._]+$/g, '');
 }
 
-async function judge(review: Review<AppWrapper>, { queues, ownNamespace }: Standing): Promise<Partial<Findings>> {
+async function judge(
+  review: Review<AppWrapper>,
+  { queues, ownNamespace }: Standing,
+): Promise<Partial<Findings>> {
   const { object, oldObject: old, namespace, config } = review;
   const { warnings } = toleranceOf(object);
   if (old) {
@@ -93,7 +102,11 @@ async function judge(review: Review<AppWrapper>, { queues, ownNamespace }: Stand
     const changesPods = errors.length === 0 && changesPodSetInfos(old, object);
     return { errors: changesPods ? await lackingRights(review) : errors, warnings };
   }
-  const faults = faultsOf(object, { namespace, ownNamespace, queued: queues && asksForQueue(object, config) });
+  const faults = faultsOf(object, {
+    namespace,
+    ownNamespace,
+    queued: queues && asksForQueue(object, config),
+  });
   if (faults.errors.length > 0) return faults;
   const [errors, missing] = await Promise.all([lackingRights(review), missingCrds(review)]);
   return { errors, warnings: [...faults.warnings, ...missing, ...warnings] };
