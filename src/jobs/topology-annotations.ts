@@ -1,8 +1,8 @@
 // The annotations with which a pod template asks for a place in a topology.
 import * as z from 'zod';
+import { labelKey } from '../api/kueue/fields.ts';
 import { ANNOTATION } from '../api/kueue/names.ts';
 import type { TopologyRequest } from '../api/kueue/workload.ts';
-import { isValidLabel } from '../rules/labels.ts';
 
 interface Annotated {
   annotations?: Readonly<Record<string, string>>;
@@ -39,7 +39,7 @@ const TRUE = /^(1|t|true)$/i;
 const FALSE = /^(0|f|false)$/i;
 const size = z.int32().min(1);
 const layerList = z
-  .array(z.object({ topology: z.string().refine(isLevel), size }))
+  .array(z.object({ topology: labelKey, size }))
   .min(1)
   .max(3);
 
@@ -77,7 +77,7 @@ function read(metadata: Annotated | undefined): { request: TopologyRequest; faul
     return parsed;
   }
   const level = (annotation: string): string | undefined =>
-    value(annotation, (text) => (isLevel(text) ? text : undefined), 'the key of a node label');
+    value(annotation, (text) => labelKey.safeParse(text).data, 'the key of a node label');
 
   const request = {
     required: level(REQUIRED),
@@ -141,10 +141,6 @@ function mismatched(group: readonly { request: TopologyRequest; count?: number }
     (key) => first.request[key] === second.request[key],
   );
   return agree ? [] : fault('needs the same required or preferred level on both of its pod sets');
-}
-
-function isLevel(text: string): boolean {
-  return isValidLabel(text, '');
 }
 
 function parseBoolean(text: string): boolean | undefined {

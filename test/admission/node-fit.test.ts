@@ -8,9 +8,17 @@ const LABELS = { zone: 'a', gpus: '8' };
 describe('which nodes a pod may use', () => {
   it('matches a toleration by key, value and effect, where it names them', () => {
     const taint = { key: 'k', value: 'v', effect: 'NoSchedule' };
-    const accepted = [taint, { key: 'k', value: 'v' }, { key: 'k', operator: 'Exists' }, { operator: 'Exists' }];
+    const accepted = [
+      taint,
+      { key: 'k', value: 'v' },
+      { key: 'k', operator: 'Exists' },
+      { operator: 'Exists' },
+    ];
     const refused = [{ key: 'k' }, { ...taint, effect: 'NoExecute' }, { key: 'x', operator: 'Exists' }, {}];
-    assert.deepEqual([...accepted, ...refused].filter((each) => tolerates([each], taint)), accepted);
+    assert.deepEqual(
+      [...accepted, ...refused].filter((each) => tolerates([each], taint)),
+      accepted,
+    );
     assert.equal(untoleratedTaint(undefined, [{ key: 'k', effect: 'PreferNoSchedule' }, taint]), taint);
   });
 
@@ -27,7 +35,10 @@ describe('which nodes a pod may use', () => {
       named('n1'),
     ];
     const unmet = [term('row', 'In', ''), term('gpus', 'Gt', '8'), term('zone', 'Lt', '1'), named('n2'), {}];
-    assert.deepEqual([...met, ...unmet].filter((each) => matchesNode(anyOf(each), 'n1', LABELS)), met);
+    assert.deepEqual(
+      [...met, ...unmet].filter((each) => matchesNode(anyOf(each), 'n1', LABELS)),
+      met,
+    );
   });
 
   it('needs the selector and any one term', () => {

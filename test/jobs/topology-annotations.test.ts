@@ -2,7 +2,9 @@ import assert from 'node:assert/strict';
 import { checkTopologyAnnotations, topologyRequestOf } from '../../src/jobs/topology-annotations.ts';
 
 const annotated = (short) => ({
-  annotations: Object.fromEntries(Object.entries(short).map(([key, value]) => [`kueue.x-k8s.io/podset-${key}`, value])),
+  annotations: Object.fromEntries(
+    Object.entries(short).map(([key, value]) => [`kueue.x-k8s.io/podset-${key}`, value]),
+  ),
 });
 const RACK = { 'required-topology': 'example.com/rack' };
 const slice = (size) => ({ 'slice-required-topology': 'rack', 'slice-size': size });
@@ -10,13 +12,17 @@ const layers = (...list) => ({
   'slice-required-topology-constraints': JSON.stringify(list.map(([topology, size]) => ({ topology, size }))),
 });
 const check = (...sets) =>
-  checkTopologyAnnotations(sets.map(([short, count], index) => ({ path: `sets[${index}]`, metadata: annotated(short), count })));
+  checkTopologyAnnotations(
+    sets.map(([short, count], index) => ({ path: `sets[${index}]`, metadata: annotated(short), count })),
+  );
 
 describe('topology annotations', () => {
   it("become a Workload's request, whatever blanks surround them", () => {
     assert.equal(topologyRequestOf(undefined), undefined);
     assert.deepEqual(topologyRequestOf({}, { podIndexLabel: 'i' }), { podIndexLabel: 'i' });
-    assert.deepEqual(topologyRequestOf(annotated({ 'unconstrained-topology': 'False' })), { unconstrained: false });
+    assert.deepEqual(topologyRequestOf(annotated({ 'unconstrained-topology': 'False' })), {
+      unconstrained: false,
+    });
     assert.deepEqual(topologyRequestOf(annotated({ 'preferred-topology': 'block\n', ...slice(' 4') })), {
       preferred: 'block',
       podSetSliceRequiredTopology: 'rack',
@@ -29,7 +35,10 @@ describe('topology annotations', () => {
   });
 
   it('are refused with the field and the cause', () => {
-    assert.deepEqual(check([{ ...RACK, ...layers(['a', 8], ['b', 4], ['c', 4]) }, 8], [slice('8'), undefined]), []);
+    assert.deepEqual(
+      check([{ ...RACK, ...layers(['a', 8], ['b', 4], ['c', 4]) }, 8], [slice('8'), undefined]),
+      [],
+    );
     assert.deepEqual(check([{ 'required-topology': 'a rack' }, 1]), [
       'sets[0].annotations[kueue.x-k8s.io/podset-required-topology]: must be the key of a node label',
     ]);

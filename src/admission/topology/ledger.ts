@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Amounts } from '../amounts.ts';
 import { labelOf } from '../node-fit.ts';
 import { type BoundPod, type Charge, chargesOf, spread, type Unbound } from './charges.ts';
@@ -54,14 +53,14 @@ export class Ledger {
 
   setNode(name: string, node: NodeFacts | undefined): void {
     const before = this.#hosts.get(name)?.node;
-    if (isDeepStrictEqual(before, node)) return;
+    if (same(before, node)) return;
     const host = this.#host(name);
     this.#credit(host, before?.allocatable ?? NOTHING, -1);
     this.#credit(host, node?.allocatable ?? NOTHING, 1);
     host.node = node;
 
-    const relabelled = !isDeepStrictEqual(before?.labels, node?.labels);
-    const untainted = before?.taints.some((old) => !node?.taints.some((now) => isDeepStrictEqual(old, now)));
+    const relabelled = !same(before?.labels, node?.labels);
+    const untainted = before?.taints.some((old) => !node?.taints.some((now) => same(old, now)));
     if (relabelled || untainted || !before?.open) this.#gained.add(host);
     if (!relabelled) return;
     this.layout++;
@@ -70,7 +69,7 @@ export class Ledger {
 
   setPod(key: string, pod: BoundPod | undefined): void {
     const before = this.#pods.get(key);
-    if (isDeepStrictEqual(before, pod)) return;
+    if (same(before, pod)) return;
     if (before?.workload) this.#open(before.workload).pods.delete(before);
     else if (before) this.#credit(this.#host(before.node), before.takes, 1);
     if (pod?.workload) this.#open(pod.workload).pods.add(pod);
@@ -189,4 +188,12 @@ export class Ledger {
     this.#outdated.add(account);
     return account;
   }
+}
+
+/** Keys in another order count as a difference, which only costs some work. */
+function same<T>(a: T, b: T): boolean {
+  if (a === undefined || b === undefined) return a === b;
+  const textOf = (value: T): string =>
+    JSON.stringify(value, (_, part: unknown) => (part instanceof Map ? [...part].join() : part));
+  return textOf(a) === textOf(b);
 }

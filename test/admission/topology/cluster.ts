@@ -12,7 +12,14 @@ export const gpus = (count) => new Map([['gpu', BigInt(count)]]);
 export function node(path, free, { labels, pods = 110, ...facts } = {}) {
   const [block, rack, name] = path.split('/');
   const allocatable = gpus(free).set('pods', BigInt(pods));
-  return { name, labels: { block, rack, [HOST]: name, ...labels }, taints: [], open: true, allocatable, ...facts };
+  return {
+    name,
+    labels: { block, rack, [HOST]: name, ...labels },
+    taints: [],
+    open: true,
+    allocatable,
+    ...facts,
+  };
 }
 
 /** Each node has its number of GPUs, or that and its other facts. */
@@ -42,15 +49,25 @@ export const boundPod = (name, each, workload) => ({
   podSet: 'main',
 });
 
-export const show = ({ domains }) => domains.map(({ values, count }) => `${values.join('/')}:${count}`).join(' ');
+export const show = ({ domains }) =>
+  domains.map(({ values, count }) => `${values.join('/')}:${count}`).join(' ');
 
 export function at(text, levels = [HOST]) {
   const domains = text.split(' ').map((entry) => entry.split(':'));
-  return { levels, domains: domains.map(([path, count]) => ({ values: path.split('/'), count: Number(count) })) };
+  return {
+    levels,
+    domains: domains.map(([path, count]) => ({ values: path.split('/'), count: Number(count) })),
+  };
 }
 
 /** Each set's placement, or undefined. */
 export function where(placer, sets, without = NOBODY) {
   const { placed } = placer.place([sets].flat(), without);
-  return placed && [sets].flat().map(({ podSet }) => show(placed.get(podSet.name))).join(' | ');
+  return (
+    placed &&
+    [sets]
+      .flat()
+      .map(({ podSet }) => show(placed.get(podSet.name)))
+      .join(' | ')
+  );
 }

@@ -38,7 +38,10 @@ describe("the nodes' free capacity", () => {
     placer.ledger.setPod('p1', boundPod('a', 1, 'w1'));
     placer.ledger.setPod('p2', boundPod('a', 4, 'w2'));
     gains(placer);
-    assert.deepEqual([['w1'], ['w1', 'w2'], ['w2'], [], ['w2']].map((uids) => free(placer, uids)), [4, 8, 6, 2, 6]);
+    assert.deepEqual(
+      [['w1'], ['w1', 'w2'], ['w2'], [], ['w2']].map((uids) => free(placer, uids)),
+      [4, 8, 6, 2, 6],
+    );
     placer.ledger.setPod('p3', boundPod('a', 1));
     assert.deepEqual(gains(placer), []);
     assert.equal(free(placer), 1);

@@ -14,8 +14,18 @@ describe('topology placement', () => {
     ['widens a preferred level', SMALL, pods(4, { preferred: 'rack' }), 'x3:1 x1:1 x5:1 x6:1'],
     ['spreads as a last resort', SMALL, pods(6, { preferred: 'rack' }), 'x3:1 x1:1 x5:1 x6:1 x4:2'],
     ['places all pods or none', SMALL, pods(8, { preferred: 'rack' }), undefined],
-    ['takes the largest nodes, and the tightest for the rest', RACK, pods(7, { required: 'rack' }), 'n1:3 n2:3 n4:1'],
-    ['fills the fullest nodes if unconstrained', RACK, pods(7, { unconstrained: true }), 'n1:3 n2:1 n3:2 n4:1'],
+    [
+      'takes the largest nodes, and the tightest for the rest',
+      RACK,
+      pods(7, { required: 'rack' }),
+      'n1:3 n2:3 n4:1',
+    ],
+    [
+      'fills the fullest nodes if unconstrained',
+      RACK,
+      pods(7, { unconstrained: true }),
+      'n1:3 n2:1 n3:2 n4:1',
+    ],
     ['keeps unconstrained pods on one node if it can', RACK, pods(2, { unconstrained: true }), 'n3:2'],
     ['takes no request as unconstrained', RACK, pods(4, { podIndexLabel: 'i' }), 'n1:1 n3:2 n4:1'],
     [
@@ -25,16 +35,31 @@ describe('topology placement', () => {
       'n1:2 n2:2 n3:2',
     ],
     ['counts no part of a slice as room', RACK, pods(8, slices([HOST, 2])), undefined],
-    ['places a last slice that is not full, with the last ranks', { 'b/r/a': 1, 'b/r/z': 4 }, pods(5, slices([HOST, 4])), 'z:4 a:1'],
+    [
+      'places a last slice that is not full, with the last ranks',
+      { 'b/r/a': 1, 'b/r/z': 4 },
+      pods(5, slices([HOST, 4])),
+      'z:4 a:1',
+    ],
     [
       'nests slices',
       { 'b/r1/a': 3, 'b/r1/b': 1, 'b/r2/c': 2, 'b/r2/d': 3, 'b/r3/e': 4 },
       pods(8, { required: 'block', ...slices(['rack', 4], [HOST, 2]) }),
       'c:2 d:2 e:4',
     ],
-    ["heeds a node's limit on pods", { 'b/r/a': [8, { pods: 2 }], 'b/r/b': 1 }, pods(3, { required: HOST }), undefined],
+    [
+      "heeds a node's limit on pods",
+      { 'b/r/a': [8, { pods: 2 }], 'b/r/b': 1 },
+      pods(3, { required: HOST }),
+      undefined,
+    ],
     ['leaves out closed nodes', { 'b/r/a': [1, { open: false }], 'b/r/b': 2 }, pods(1), 'b:1'],
-    ['leaves out nodes that lack a level', { 'b/r/a': [1, { labels: { rack: undefined } }], 'b/r/b': 2 }, pods(1), 'b:1'],
+    [
+      'leaves out nodes that lack a level',
+      { 'b/r/a': [1, { labels: { rack: undefined } }], 'b/r/b': 2 },
+      pods(1),
+      'b:1',
+    ],
   ]) {
     it(title, () => assert.equal(where(cluster(nodes), set), expected));
   }
@@ -74,7 +99,10 @@ describe('topology placement', () => {
 
   it('puts a leader in the domain of its workers, where it costs them least', () => {
     const request = { required: 'rack', podSetGroupName: 'g' };
-    const group = (leader) => [pods(1, request, { name: 'leader', ...leader }), pods(2, request, { each: 4 })];
+    const group = (leader) => [
+      pods(1, request, { name: 'leader', ...leader }),
+      pods(2, request, { each: 4 }),
+    ];
     const placer = cluster({ 'b/r1/a': 4, 'b/r1/b': 4, 'b/r2/c': 4, 'b/r2/d': 5 });
     assert.equal(where(placer, group({})), 'd:1 | c:1 d:1');
     assert.equal(where(placer, group({ nodeSelector: { [HOST]: 'c' } })), undefined);
@@ -84,7 +112,10 @@ describe('topology placement', () => {
     const set = pods(4, { required: 'rack', ...slices([HOST, 2]) });
     const why = `topology dc has no room for 4 pods in one rack, each 2 in one ${HOST}`;
     assert.deepEqual(cluster(SMALL).place([set], NOBODY), { podSet: 'main', why });
-    assert.deepEqual(Object.assign(cluster(RACK), { whole: false }).place([set], NOBODY), { podSet: 'main', why });
+    assert.deepEqual(Object.assign(cluster(RACK), { whole: false }).place([set], NOBODY), {
+      podSet: 'main',
+      why,
+    });
   });
 
   it('objects to a flavor that cannot meet the request', () => {

@@ -8,7 +8,9 @@ const upTo = (max, min = 0) => fc.integer({ min, max });
 
 const anyNodes = fc
   .array(fc.tuple(upTo(1), upTo(1), upTo(6)), { minLength: 2, maxLength: 6 })
-  .map((list) => list.map(([block, rack, free], index) => ({ path: [`b${block}`, `r${rack}`, `n${index}`], free })));
+  .map((list) =>
+    list.map(([block, rack, free], index) => ({ path: [`b${block}`, `r${rack}`, `n${index}`], free })),
+  );
 
 const anyAsk = fc
   .record({
@@ -27,11 +29,16 @@ const anyAsk = fc
     return { ...ask, layers };
   });
 
-const clusterOf = (nodes) => cluster(Object.fromEntries(nodes.map(({ path, free }) => [path.join('/'), free])));
+const clusterOf = (nodes) =>
+  cluster(Object.fromEntries(nodes.map(({ path, free }) => [path.join('/'), free])));
 
 function podsFor({ mode, level, count, each, layers }, more = {}, name = 'main') {
   const request = { [mode]: mode === 'unconstrained' || LEVELS[level], ...more };
-  return pods(count, { ...request, ...slices(...layers.map((layer) => [LEVELS[layer.level], layer.size])) }, { each, name });
+  return pods(
+    count,
+    { ...request, ...slices(...layers.map((layer) => [LEVELS[layer.level], layer.size])) },
+    { each, name },
+  );
 }
 
 const ranksOf = ({ domains }, nodes) =>
@@ -55,7 +62,10 @@ const isValid = (ranks, ask) =>
 function exists(nodes, ask, pinned = [], ranks = [], tried = new Set()) {
   if (ranks.length === ask.count) return true;
   const starts = ask.layers.map(({ size }) => ranks[ranks.length - (ranks.length % size)]);
-  const state = [ranks.map(({ path }) => path[2]).sort(), [ranks[0], ...starts].map((each) => each?.path)].join();
+  const state = [
+    ranks.map(({ path }) => path[2]).sort((a, b) => a.localeCompare(b)),
+    [ranks[0], ...starts].map((each) => each?.path),
+  ].join();
   if (tried.has(state)) return false;
   tried.add(state);
   return (pinned[ranks.length] ? [pinned[ranks.length]] : nodes).some(
@@ -67,7 +77,9 @@ describe('topology placement, against an exhaustive search', () => {
   it('finds a valid placement exactly when there is one, at the lowest level that a preference allows', () => {
     fc.assert(
       fc.property(anyNodes, anyAsk, (nodes, ask) => {
-        const placement = clusterOf(nodes).place([podsFor(ask)], NOBODY).placed?.get('main');
+        const placement = clusterOf(nodes)
+          .place([podsFor(ask)], NOBODY)
+          .placed?.get('main');
         assert.equal(placement !== undefined, exists(nodes, ask));
         if (!placement) return;
         assert.ok(isValid(ranksOf(placement, nodes), ask));
@@ -91,7 +103,10 @@ describe('topology placement, against an exhaustive search', () => {
             .filter((each) => leader.free >= leaderTakes && together(each, leader, ask.level))
             .map((each) => (each === leader ? { ...each, free: each.free - leaderTakes } : each));
         const { placed } = clusterOf(nodes).place(sets, NOBODY);
-        assert.equal(placed !== undefined, nodes.some((leader) => exists(beside(leader), ask)));
+        assert.equal(
+          placed !== undefined,
+          nodes.some((leader) => exists(beside(leader), ask)),
+        );
         if (!placed) return;
         const [leader] = ranksOf(placed.get('leader'), nodes);
         assert.ok(isValid(ranksOf(placed.get('main'), beside(leader)), ask));
@@ -119,7 +134,10 @@ describe('topology placement, against an exhaustive search', () => {
         if (!mended) return;
         const after = ranksOf(mended, left);
         assert.ok(isValid(after, ask));
-        assert.deepEqual(after.map((each, rank) => pinned[rank] && each), pinned);
+        assert.deepEqual(
+          after.map((each, rank) => pinned[rank] && each),
+          pinned,
+        );
         assert.equal(ranksOf(addedTo(placement, mended), left).length, pinned.filter((each) => !each).length);
       }),
       RUNS,
@@ -141,7 +159,8 @@ describe('topology placement, against an exhaustive search', () => {
     function tell(placer, [kind, key, value]) {
       if (kind === 'node') placer.ledger.setNode(key, value && node(`b/r${value[0]}/${key}`, value[1]));
       if (kind === 'pod') placer.ledger.setPod(key, value && boundPod(...value));
-      if (kind === 'hold') placer.occupy(key, value ? [{ ...pods(value[1]), placement: at(value.join(':')) }] : []);
+      if (kind === 'hold')
+        placer.occupy(key, value ? [{ ...pods(value[1]), placement: at(value.join(':')) }] : []);
       if (kind === 'ask') answers(placer, new Set([key]));
     }
     fc.assert(
@@ -150,7 +169,8 @@ describe('topology placement, against an exhaustive search', () => {
         for (const event of history) tell(old, event);
         const last = new Map(history.map((event) => [`${event[0]} ${event[1]}`, event]));
         for (const event of last.values()) if (event[0] !== 'ask') tell(fresh, event);
-        for (const without of [new Set(['w1']), NOBODY]) assert.deepEqual(answers(old, without), answers(fresh, without));
+        for (const without of [new Set(['w1']), NOBODY])
+          assert.deepEqual(answers(old, without), answers(fresh, without));
       }),
       { numRuns: RUNS.numRuns / 4 },
     );

@@ -2,7 +2,11 @@ import assert from 'node:assert/strict';
 import { releasesOf } from '../../../src/admission/topology/releases.ts';
 import { at, HOST } from './cluster.ts';
 
-const gated = (index, more) => ({ labels: index === undefined ? {} : { i: String(index) }, gated: true, ...more });
+const gated = (index, more) => ({
+  labels: index === undefined ? {} : { i: String(index) },
+  gated: true,
+  ...more,
+});
 const on = (name, more) => ({ nodeSelector: { [HOST]: name }, gated: false, leaving: false, ...more });
 
 /** The node of each gated pod, or a dash if it waits. */
@@ -10,12 +14,21 @@ function release(text, pods, { closed, firstIndex = 0, ...request } = {}) {
   const ranking = { request: { podIndexLabel: 'i', ...request }, firstIndex };
   const releases = releasesOf(at(text), pods, ranking, ([name]) => name !== closed);
   const nodeOf = (pod) => releases.find((each) => each.pod === pod)?.selector[HOST] ?? '-';
-  return pods.filter((pod) => pod.gated).map(nodeOf).join('');
+  return pods
+    .filter((pod) => pod.gated)
+    .map(nodeOf)
+    .join('');
 }
 
 describe('releasing gated pods', () => {
   it('goes by rank, in whatever order the pods come', () => {
-    assert.equal(release('a:2 b:1 a:1', [3, 2, 0].map((index) => gated(index))), 'aba');
+    assert.equal(
+      release(
+        'a:2 b:1 a:1',
+        [3, 2, 0].map((index) => gated(index)),
+      ),
+      'aba',
+    );
     assert.equal(release('a:1 b:1', [gated(2), gated(1)], { firstIndex: 1 }), 'ba');
   });
 

@@ -16,7 +16,10 @@ describe('replacing a failed node', () => {
   it('stays in the required domain, though a tighter node is elsewhere', () => {
     const nodes = { 'b/r1/a': 2, 'b/r1/z': 4, 'b/r2/c': 2 };
     assert.equal(replace(nodes, [pods(4, { required: 'rack' }), 'lost:2 a:2']), 'z:2 a:2');
-    assert.equal(replace({ ...nodes, 'b/r1/z': 1 }, [pods(4, { required: 'rack' }), 'lost:2 a:2']), undefined);
+    assert.equal(
+      replace({ ...nodes, 'b/r1/z': 1 }, [pods(4, { required: 'rack' }), 'lost:2 a:2']),
+      undefined,
+    );
   });
 
   it('stays as near as it can to a preferred domain', () => {

@@ -47,26 +47,37 @@ async function givenRacks(nodes) {
 }
 
 async function givenJob(queue, name, count, gpus, annotations = {}) {
-  const job = jobIn(queue, name, { [GPU]: gpus }, { parallelism: count, completions: count, completionMode: 'Indexed' });
+  const job = jobIn(
+    queue,
+    name,
+    { [GPU]: gpus },
+    { parallelism: count, completions: count, completionMode: 'Indexed' },
+  );
   job.spec.template.metadata = { annotations };
   const created = await admin.create(JOBS, job);
   afterTest(() => admin.delete(JOBS, targetOf(created), { propagationPolicy: 'Background' }));
   return created;
 }
 
-const podsIn = async ({ namespace }, labelSelector) => (await admin.list(PODS, { namespace, labelSelector })).items;
+const podsIn = async ({ namespace }, labelSelector) =>
+  (await admin.list(PODS, { namespace, labelSelector })).items;
 
 const untilBound = (queue, job, nodes) =>
   soon(async () => {
     const pods = await podsIn(queue, `job-name=${job.metadata.name}`);
     const alive = pods.filter(({ status }) => status.phase !== 'Failed');
     const byRank = alive.toSorted((a, b) => a.metadata.labels[INDEX] - b.metadata.labels[INDEX]);
-    assert.deepEqual(byRank.map(({ spec }) => spec.nodeName), nodes);
+    assert.deepEqual(
+      byRank.map(({ spec }) => spec.nodeName),
+      nodes,
+    );
     return byRank;
   });
 
 const assignedTo = ({ status }) =>
-  expand(status.admission.podSetAssignments[0].topologyAssignment).domains.map(({ values, count }) => `${values}:${count}`);
+  expand(status.admission.podSetAssignments[0].topologyAssignment).domains.map(
+    ({ values, count }) => `${values}:${count}`,
+  );
 
 describe('topology-aware admission', function () {
   this.timeout(90_000);

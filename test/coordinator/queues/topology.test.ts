@@ -77,7 +77,10 @@ function setUp(names, workload = {}) {
     await world.beforePatch?.(object);
     startedPods.put({ ...object, spec: { ...object.spec, ...body.spec }, status: body.status });
   };
-  const placer = keepTopology({ runner, nodes, workloads, startedPods, flavors, topologies }, () => world.changes++);
+  const placer = keepTopology(
+    { runner, nodes, workloads, startedPods, flavors, topologies },
+    () => world.changes++,
+  );
 
   for (const name of names) nodes.put(node(name));
   topologies.put({ metadata: { name: 'dc' }, spec: { levels: LEVELS.map((nodeLabel) => ({ nodeLabel })) } });
@@ -168,11 +171,16 @@ describe('the ungater', () => {
     world.startedPods.put(running('old', 'a'));
     await world.settle();
     assert.deepEqual(world.writes, []);
-    world.startedPods.put(pod('new', '1', { schedulingGates: [{ name: 'theirs' }, { name: GATE.topology }] }));
+    world.startedPods.put(
+      pod('new', '1', { schedulingGates: [{ name: 'theirs' }, { name: GATE.topology }] }),
+    );
     world.startedPods.put(pod('surplus', '2'));
     await world.settle();
     const spec = { nodeSelector: { [HOST]: 'b' }, schedulingGates: [{ name: 'theirs' }] };
-    assert.deepEqual(world.writes.map((body) => body.spec), [spec]);
+    assert.deepEqual(
+      world.writes.map((body) => body.spec),
+      [spec],
+    );
   });
 
   it('releases nothing of an evicted Workload', async () => {
