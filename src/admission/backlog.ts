@@ -92,9 +92,9 @@ export class Backlog {
   }
 
   park(shape: Shape, cause: Misfit | Reason): void {
-    const { needs, watches, needsNodes, lentOut } = cause instanceof Misfit ? cause : new Misfit();
+    const { needs, watches, needsNodes } = cause instanceof Misfit ? cause : new Misfit();
     this.#unlist(shape);
-    shape.parked = { needs, watches: [...watches].map(({ root }) => root), lentOut };
+    shape.parked = { needs, watches: [...watches].map(({ root }) => root) };
     shape.line.list(shape);
     for (const { root } of needs.keys()) this.#needing.add(root, shape.line);
     for (const root of shape.parked.watches) this.#watching.add(root, shape);

@@ -27,6 +27,10 @@ export class Entry {
     return this.doomed || this.holding?.leaving === true;
   }
 
+  get awaitsVictims(): boolean {
+    return this.hold?.victims.some(({ doomed }) => doomed) ?? false;
+  }
+
   get reservation(): Reservation | undefined {
     return (this.holding ?? this.hold)?.reservation;
   }

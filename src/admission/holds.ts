@@ -7,8 +7,7 @@ import type { World } from './world.ts';
 
 /** Those whose own victims are gone go first, so that no other preemptor takes what was freed for them. */
 export function compareHolds(a: Entry, b: Entry): number {
-  const waits = ({ hold }: Entry): number => Number(hold?.victims.some(({ doomed }) => doomed) ?? false);
-  return waits(a) - waits(b) || compareEntries(a, b);
+  return Number(a.awaitsVictims) - Number(b.awaitsVictims) || compareEntries(a, b);
 }
 
 /** A plan that takes no new victim: to start now on any flavors, or else later on those that it has. */

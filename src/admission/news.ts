@@ -1,5 +1,6 @@
 import type { Backlog } from './backlog.ts';
 import type { Entry } from './entry.ts';
+import type { Queue } from './forest.ts';
 import type { Stake } from './ledger.ts';
 import type { Account } from './quota.ts';
 import type { World } from './world.ts';
@@ -72,7 +73,7 @@ export class News {
     const isWeaker = rankChanged || (before.planned && !after?.planned);
     for (const [account, amount] of before.usage) {
       const isLess = (after?.usage.get(account) ?? 0n) < amount;
-      if (isLess && !this.#world.ledger.holds.isEmpty) this.#freed.add(account.root);
+      if (isLess && before.held && !this.#world.ledger.holds.isEmpty) this.#freed.add(account.root);
       if (isLess || isWeaker) this.#note(this.#eased, account.root);
     }
   }
@@ -81,16 +82,25 @@ export class News {
     if (this.#backlog.isAwaited(root)) roots.add(root);
   }
 
-  /** In any flavor, since a preemptor is free to start elsewhere. */
   #checkHolds(): void {
     const { ledger } = this.#world;
-    const freed = [...this.#freed];
-    this.#freed.clear();
     for (const entry of ledger.holds.values()) {
-      for (const { root, resource } of ledger.stakeOf(entry)?.usage.keys() ?? []) {
-        if (freed.some((each) => each.node === root.node && each.resource === resource))
-          this.holdsToCheck.add(entry);
+      const queue = ledger.stakeOf(entry)?.queue;
+      if (queue && (!entry.awaitsVictims || this.#mayStart(entry, queue))) this.holdsToCheck.add(entry);
+    }
+    this.#freed.clear();
+  }
+
+  /** Whether enough was freed for one of its pod sets. Any flavor will do, since it is free to start elsewhere. */
+  #mayStart({ reservation }: Entry, queue: Queue): boolean {
+    for (const root of this.#freed) {
+      if (root.node !== queue.root) continue;
+      const available = queue.counterpart(root).available('held');
+      for (const { usage } of reservation?.podSets ?? []) {
+        const amount = usage.get(root.resource);
+        if (amount && amount <= available) return true;
       }
     }
+    return false;
   }
 }

@@ -3,9 +3,9 @@ import type { Reservation } from './model.ts';
 import { Misfit, type Plan } from './plan.ts';
 import { reachOf } from './preemption/rights.ts';
 import { type Bid, findVictims, type Room, roomToCome } from './preemption/victims.ts';
-import { type Account, charge, fitsWithin, type Usage } from './quota.ts';
+import { type Account, charge, type Usage } from './quota.ts';
 import { isSameObstacle, type Obstacle } from './reasons.ts';
-import { objectionTo, type Slot } from './slots.ts';
+import { objectionTo, type Slot, usageWith } from './slots.ts';
 import type { World } from './world.ts';
 
 export interface Terms {
@@ -50,13 +50,8 @@ export class Options {
     const objection = objectionTo(this.#world.placer, before, slot, flavor);
     if (objection) return this.#note(objection);
 
-    const own = new Map<Account, bigint>();
-    for (const [resource, amount] of slot.amounts) {
-      const account = queue.account(flavor.name, resource);
-      if (amount > 0n) own.set(account, (before.usage.get(account) ?? 0n) + amount);
-    }
+    const own = usageWith(queue, before.usage, slot, flavor);
     const hasQuota = this.#hasQuota(own, slot);
-    if (!hasQuota && queue.earmarks && fitsWithin(own, queue)) this.misfit.lentOut ??= own;
     if (!hasQuota && !this.#isWithinReach(own, before)) return undefined;
 
     const usage = before.usage.size === 0 ? own : new Map([...before.usage, ...own]);

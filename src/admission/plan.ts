@@ -2,7 +2,7 @@ import type { Entry } from './entry.ts';
 import type { Flavor, Queue } from './forest.ts';
 import type { Demand, PodSetReservation, Reservation } from './model.ts';
 import { type Bid, NOTHING_PLACED, type Room } from './preemption/victims.ts';
-import type { Account, Usage } from './quota.ts';
+import type { Account } from './quota.ts';
 import type { Obstacle } from './reasons.ts';
 import { addAmounts, type Member, type Slot } from './slots.ts';
 
@@ -26,8 +26,6 @@ export class Misfit {
   /** Enough is within reach here, but no set of victims would do. Any change to these may help. */
   readonly watches = new Set<Account>();
   needsNodes = false;
-  /** The first flavors' worth of its queue's own quota that it could have, if that were not lent out. */
-  lentOut: Usage | undefined;
 
   constructor(obstacles: Obstacle[] = []) {
     this.obstacles = obstacles;

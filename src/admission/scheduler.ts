@@ -1,5 +1,5 @@
 import type { Backlog } from './backlog.ts';
-import { setEarmarks } from './earmarks.ts';
+import { owedTo, setEarmarks } from './earmarks.ts';
 import { compareEntries, type Entry, type Hold } from './entry.ts';
 import { explain } from './explainer.ts';
 import { planFor } from './flavors.ts';
@@ -10,7 +10,6 @@ import type { Shape } from './line.ts';
 import type { Decision } from './model.ts';
 import type { News } from './news.ts';
 import { type Misfit, type Plan, reservationOf } from './plan.ts';
-import type { Usage } from './quota.ts';
 import type { Reason } from './reasons.ts';
 import type { Register } from './register.ts';
 import { Tournament } from './tournament.ts';
@@ -89,8 +88,7 @@ export class Scheduler {
         if (tried >= budget) return tried;
         plan = this.#planOrPark(shape);
       }
-      if (queue.earmarks)
-        this.#earmark(queue, plan ? undefined : this.#backlog.front(queue)?.parked?.lentOut);
+      if (queue.earmarks) this.#earmark(queue, plan ? undefined : this.#backlog.front(queue));
       this.#backlog.unsettled.delete(queue);
       this.#plannedAt.set(queue, this.#world.ledger.version);
       this.#tournament.enter(queue, plan);
@@ -122,8 +120,8 @@ export class Scheduler {
     }
   }
 
-  #earmark(queue: Queue, usage: Usage | undefined): void {
-    for (const account of setEarmarks(queue, usage)) {
+  #earmark(queue: Queue, stuck: Shape | undefined): void {
+    for (const account of setEarmarks(queue, stuck && owedTo(this.#world, stuck))) {
       this.#world.ledger.version++;
       this.#news.earmarkChanged(account);
     }

@@ -4,6 +4,7 @@ import { getOrAdd } from './maps.ts';
 import type { Placer, PodSetDemand } from './model.ts';
 import { matchesOnKeys, untoleratedTaint } from './node-fit.ts';
 import type { Bid } from './preemption/victims.ts';
+import type { Account, Usage } from './quota.ts';
 import type { Obstacle } from './reasons.ts';
 
 /** A pod set, with as many pods as are being tried. */
@@ -41,6 +42,16 @@ export function addAmounts(total: Map<string, bigint>, { podSet, count }: Member
     const each = resource === 'pods' ? 1n : podSet.quota.get(resource);
     if (each !== undefined) total.set(resource, (total.get(resource) ?? 0n) + each * BigInt(count));
   }
+}
+
+/** What the slot's accounts in this flavor come to, on top of what earlier slots took. */
+export function usageWith(queue: Queue, earlier: Usage, { amounts }: Slot, flavor: Flavor): Usage {
+  const usage = new Map<Account, bigint>();
+  for (const [resource, amount] of amounts) {
+    const account = queue.account(flavor.name, resource);
+    if (amount > 0n) usage.set(account, (earlier.get(account) ?? 0n) + amount);
+  }
+  return usage;
 }
 
 export function uncovered(queue: Queue, members: readonly Member[]): Obstacle[] {

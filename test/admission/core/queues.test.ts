@@ -191,6 +191,13 @@ describe('a cohort', () => {
     assert.deepEqual(cluster.submit('head', 'owner', 4).remove('b').run().admitted, ['head']);
   });
 
+  it('goes on lending if that head could not start on its own quota anyway', () => {
+    const cluster = new Cluster().queue('owner', 4, { ...member, ...STRICT }).queue('other', 0, member);
+    const sets = [podSet({ gpu: 3 }), podSet({ gpu: 3 }, { name: 'more' })];
+    cluster.start('a', 'other', 2).submit('head', 'owner', sets).run();
+    assert.deepEqual(cluster.submit('b', 'other', 1).run().admitted, ['b']);
+  });
+
   it('counts exactly beyond 2^53', () => {
     const cluster = new Cluster().queue('q', { default: { memory: '9007199254740993' } });
     cluster.start('most', 'q', { memory: '9007199254740992' }).start('one', 'q', { memory: 1 });
