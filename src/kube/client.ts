@@ -48,6 +48,7 @@ export interface WatchOptions extends Selection, CallOptions {
 export interface DeleteOptions extends CallOptions {
   preconditions?: { uid?: string; resourceVersion?: string };
   propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
+  gracePeriodSeconds?: number;
 }
 
 export type Patch =
@@ -137,8 +138,8 @@ export class KubeClient {
 
   async delete(resource: Resource<KubeObject>, target: Target, options: DeleteOptions = {}): Promise<void> {
     // The server's own default for some kinds, Job among them, would leave their pods running.
-    const { preconditions, propagationPolicy = 'Background' } = options;
-    const body = { preconditions, propagationPolicy };
+    const { preconditions, gracePeriodSeconds, propagationPolicy = 'Background' } = options;
+    const body = { preconditions, gracePeriodSeconds, propagationPolicy };
     await this.#call({ method: 'DELETE', path: objectPath(resource, target), body }, options);
   }
 
