@@ -46,7 +46,7 @@ const QUIET_MS = 3000;
 const WRITES =
   /^apiserver_request_total(?!.*resource="(leases|\w+reviews)").*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
 const WEBHOOK_CALLS = /^apiserver_admission_webhook_admission_duration_seconds_count/;
-const CONVERSIONS = /^apiserver_(crd_)?conversion_webhook_request_total/;
+const CONVERSIONS = /^apiserver_crd_conversion_webhook_duration_seconds_count/;
 
 const { contender, jobs, pending, resultFile } = JSON.parse(process.argv[2] ?? '') as Run;
 const client = new KubeClient(requireKubeConfig());
@@ -78,7 +78,7 @@ async function timeStarts(count: number, create: () => Promise<void>): Promise<n
 
 const ownCpu = (): number => pids.reduce((sum, pid) => sum + cpuSeconds(pid), 0);
 
-/** The API server's metrics once writes have stopped, and the CPU used up to the last of them. */
+/** The API server's metrics once writes and conversions have stopped, and the CPU used up to the last of them. */
 async function whenQuiet(): Promise<{ page: string; own: number; server: number }> {
   const read = async (): Promise<{ page: string; own: number; server: number }> => {
     const cpu = { own: ownCpu(), server: cpuSeconds(pidOf('apiserver')) };
@@ -87,7 +87,9 @@ async function whenQuiet(): Promise<{ page: string; own: number; server: number 
   for (let last = await read(); ;) {
     await sleep(QUIET_MS);
     const next = await read();
-    if (sumOfSamples(next.page, WRITES) === sumOfSamples(last.page, WRITES)) return last;
+    const isSame = (series: RegExp): boolean =>
+      sumOfSamples(next.page, series) === sumOfSamples(last.page, series);
+    if ([WRITES, CONVERSIONS].every(isSame)) return last;
     last = next;
   }
 }
