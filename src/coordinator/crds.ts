@@ -4,7 +4,7 @@ import type { WatchCache } from '../kube/cache.ts';
 import { hasCondition, nameOf, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
-import { callsBerth, endConversion } from '../modules/conversion.ts';
+import { callsBerth, endConversion, mayStoreOlder, unconverted } from '../modules/conversion.ts';
 import { crdOf, type CrdOptions, kindsOf } from '../modules/manifests.ts';
 import type { Module } from '../modules/module.ts';
 import { claim, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
@@ -70,7 +70,7 @@ export class ModuleCrds {
   /** Those of Berth's whose conversion would fail with a certificate from this bundle. */
   distrusting(caBundle: string): CustomResourceDefinition[] {
     return kindsOf(this.#module)
-      .map(({ name }) => this.#stored(name))
+      .flatMap(({ name }) => this.#stored(name) ?? [])
       .filter(callsBerth)
       .filter(({ metadata }) => metadata?.labels?.[OWNER_LABEL])
       .filter(({ spec }) => spec.conversion?.webhook?.clientConfig?.caBundle !== caBundle);
@@ -96,8 +96,9 @@ export class ModuleCrds {
     const { client } = this.#runner;
     for (const kind of kinds) {
       const stored = this.#stored(kind.name);
-      if (stored && ownershipOf(stored, install) !== 'foreign')
-        await disclaim(client, await endConversion(client, kind, stored), install);
+      if (!stored || ownershipOf(stored, install) === 'foreign') continue;
+      const ended = callsBerth(stored) ? await endConversion(client, kind, stored) : stored;
+      await disclaim(client, ended, install);
     }
   }
 
@@ -114,8 +115,11 @@ export class ModuleCrds {
     if (stored && ownership === 'unclaimed') stored = await claim(client, stored, this.#module);
 
     if (kind.converted && !options.caBundle) return;
-    const wanted = crdOf(this.#module, kind, options);
+    const spared = kind.converted && options.servesOlder === false && !mayStoreOlder(kind, stored);
+    const wanted = crdOf(this.#module, spared ? unconverted(kind) : kind, options);
     if (stored?.metadata?.annotations?.[DIGEST] === wanted.metadata?.annotations?.[DIGEST]) return;
+    // An apply would leave those fields of the conversion that another manager has written.
+    if (spared && stored?.spec.conversion?.webhook) stored = await endConversion(client, kind, stored);
     const name = crdName(kind.name);
     // Unforced, an apply conflicts with a CRD that another tool has just made. Unlike a create, RBAC can limit it by name.
     const body = { ...wanted, metadata: { ...wanted.metadata, ...(stored && unchangedSince(stored)) } };

@@ -21,17 +21,33 @@ export function conversionBy(
   };
 }
 
-export function callsBerth(crd: CustomResourceDefinition | undefined): crd is CustomResourceDefinition {
+export function callsBerth(crd: CustomResourceDefinition | undefined): boolean {
   return crd?.spec.conversion?.webhook?.clientConfig?.service?.name === WEBHOOK_SERVICE.name;
+}
+
+export function mayStoreOlder({ name }: KindDefinition, crd: CustomResourceDefinition | undefined): boolean {
+  return crd?.status?.storedVersions?.some((version) => version !== name.version) ?? false;
+}
+
+/**
+ * The kind with its older versions in name only, for when none is served or stored. The API server would still have
+ * every write converted to them, and cannot apply to an object whose managed fields name a version that is gone.
+ */
+export function unconverted(kind: KindDefinition): KindDefinition {
+  const names = Object.keys(kind.olderVersions ?? {});
+  const { schema, selectableFields } = kind;
+  const olderVersions = Object.fromEntries(names.map((version) => [version, { schema, selectableFields }]));
+  return { ...kind, converted: false, olderVersions };
 }
 
 /** Has the API server store every object in the current version. Returns whether any could have been in another. */
 export async function storeAnew(
   client: KubeClient,
-  { name: kind, schema }: KindDefinition,
+  definition: KindDefinition,
   crd: CustomResourceDefinition,
 ): Promise<boolean> {
-  if (crd.status?.storedVersions?.every((version) => version === kind.version)) return false;
+  if (!mayStoreOlder(definition, crd)) return false;
+  const { name: kind, schema } = definition;
   for await (const object of listAll(client, kind)) {
     // These are the writes that the coordinator's account may make. One that changes nothing is stored all the same.
     const target = { name: nameOf(object), namespace: object.metadata?.namespace };
@@ -50,17 +66,19 @@ export async function endConversion(
   kind: KindDefinition,
   crd: CustomResourceDefinition,
 ): Promise<CustomResourceDefinition> {
-  if (!callsBerth(crd)) return crd;
   await storeAnew(client, kind, crd);
   // An apply checks the object against the schema of each version that its managed fields name.
-  const schema = crd.spec.versions.find(({ storage }) => storage)?.schema;
+  const current = crd.spec.versions.find(({ storage }) => storage);
   const body = {
     metadata: { ...unchangedSince(crd), annotations: { [DIGEST]: null } },
     spec: {
       conversion: { strategy: 'None', webhook: null },
-      versions: crd.spec.versions.map((version) =>
-        version.storage ? version : { name: version.name, served: false, storage: false, schema },
-      ),
+      versions: crd.spec.versions.map(({ name, storage }) => ({
+        ...current,
+        name,
+        served: storage,
+        storage,
+      })),
     },
   };
   return client.patch(CRDS, { name: nameOf(crd) }, { type: 'merge', body });

@@ -1,5 +1,5 @@
 // What a module undoes when it is released or switched off.
-import { WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
+import { DIGEST, WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
 import { crdName, type KindDefinition } from '../api/crd.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
@@ -21,7 +21,13 @@ export interface Held {
  * Berth's mark and uses the same finalizers, but brings a conversion of its own.
  */
 export function isOccupying({ kinds }: Module, held: readonly Held[]): boolean {
-  return kinds.some(({ converted }) => converted) ? held.some(({ crd }) => callsBerth(crd)) : held.length > 0;
+  if (!kinds.some(({ converted }) => converted)) return held.length > 0;
+  return held.some(isInUse) && held.every(({ crd }) => callsBerth(crd) || !crd.spec.conversion?.webhook);
+}
+
+/** Ending a CRD's conversion takes its digest away. */
+function isInUse({ kind, crd }: Held): boolean {
+  return kind.converted === true && crd.metadata?.annotations?.[DIGEST] !== undefined;
 }
 
 /** Returns the objects that had a finalizer. The conversions end last, so that an attempt that fails can be repeated. */
@@ -32,7 +38,7 @@ export async function vacate(client: KubeClient, module: Module, held: readonly 
     if (!notHeld.some(({ name }) => name === kind))
       freed.push(...(await dropFinalizers(client, module, kind)));
   }
-  for (const { kind } of held.filter(({ crd }) => callsBerth(crd)))
+  for (const { kind } of held.filter(isInUse))
     await endConversion(client, kind, await client.get(CRDS, { name: crdName(kind.name) }));
   return freed;
 }

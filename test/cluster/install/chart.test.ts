@@ -67,7 +67,7 @@ describe('the generated files', () => {
       );
       assert.deepEqual(
         items.map(({ status }) => status.typeChecking),
-        [{}, {}, {}, {}, {}, {}],
+        [{}, {}, {}, {}, {}, {}, {}],
       );
     }));
 });

@@ -28,7 +28,10 @@ describe("Berth's service accounts", () => {
       for (const rule of rules) {
         const { apiGroups, resources, verbs } = rule;
         const words = [...apiGroups, ...resources, ...verbs].join(' ');
-        assert.doesNotMatch(words, /\*|proxy|pods\/(?!status)|token|rbac|admissionpolic|impersonate|escalate|bind/);
+        assert.doesNotMatch(
+          words,
+          /\*|proxy|pods\/(?!status)|token|rbac|admissionpolic|impersonate|escalate|bind/,
+        );
         // The queues module starts, stops and wraps pods and Deployments.
         const unwritten =
           token === accounts.agent ? /pods|deployments|daemonsets|namespaces/ : /daemonsets|namespaces/;
