@@ -74,8 +74,9 @@ export class Simulation {
   record(decision) {
     const job = this.jobs.get(decision.uid);
     // One that loses its hold counts as preempted, though no decision says so.
-    if (decision.kind === 'wait' && this.cluster.reasons.get(job.uid)?.kind === 'Preempting')
-      job.wasPreempted = true;
+    if (decision.kind === 'wait' && decision.reason.kind !== 'Preempting') job.wasPreempted ||= job.hasHold;
+    job.hasHold = decision.reason?.kind === 'Preempting';
+    if (decision.kind === 'preempt') this.jobs.get(decision.preemptor).hasHold = true;
     this.cluster.apply(decision);
     if (decision.kind === 'preempt') job.leaving = job.wasPreempted = true;
     if (decision.kind === 'reserve') job.assignment = assignmentIn(job, decision.reservation);
