@@ -14,7 +14,10 @@ describe("the webhooks' answers", () => {
     for (const { kind, defaulting, validating } of QUEUE_HOOKS) {
       const [, reviewer] =
         [...REVIEWERS].find(([{ plural }]) => plural === kind.plural) ?? assert.fail(kind.kind);
-      assert.ok((!defaulting || reviewer.setDefaults) && (!validating || reviewer.validate), kind.kind);
+      assert.ok(
+        (!defaulting || 'setDefaults' in reviewer) && (!validating || 'validate' in reviewer),
+        kind.kind,
+      );
     }
   });
 
