@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import pino from 'pino';
+import { Metrics } from '../../src/coordinator/metrics.ts';
+import { Runner } from '../../src/coordinator/runner.ts';
+import { whileServed } from '../../src/coordinator/while-served.ts';
+import { eventually } from '../support/eventually.ts';
+import { afterTest, cleanUp } from '../support/kube-client.ts';
+import { scriptedServer } from '../support/scripted-server.ts';
+
+function runnerOn(client) {
+  const runner = new Runner(
+    { client, log: pino({ enabled: false }), metrics: new Metrics() },
+    new AbortController().signal,
+  );
+  afterTest(() => runner.stop());
+  return runner;
+}
+
+describe("a runner's child", () => {
+  afterEach(cleanUp);
+
+  it('starts on its own, and is waited for by a parent that stops', async () => {
+    const [parent, steps] = [runnerOn(), []];
+    const child = parent.child();
+    let answer;
+    child.control('slow', async () => {
+      steps.push('writing');
+      await new Promise((resolve) => (answer = resolve));
+      steps.push('written');
+    })('key');
+    parent.start();
+    await nextTurn();
+    assert.deepEqual(steps, []);
+
+    child.start();
+    await nextTurn();
+    const stopping = parent.stop().then(() => steps.push('stopped'));
+    await nextTurn();
+    answer();
+    await stopping;
+    assert.deepEqual(steps, ['writing', 'written', 'stopped']);
+  });
+
+  it("runs for as long as another project's kind is served", async () => {
+    const api = await scriptedServer((call) =>
+      call.query.watch ? call.accept() : call.reply({ metadata: { resourceVersion: '1' }, items: [] }),
+    );
+    const [parent, children] = [runnerOn(api.client()), []];
+    whileServed(parent, { group: 'example.com', version: 'v1', plural: 'widgets', kind: 'Widget' }, (child) =>
+      children.push(child),
+    );
+    parent.start();
+    const watch = await eventually(() => api.calls[1] ?? assert.fail('no watch'));
+    let version = 1;
+    const after = (type, served, expected) => {
+      watch.emit(type, {
+        metadata: { name: 'widgets.example.com', uid: 'crd', resourceVersion: `${++version}` },
+        spec: { versions: [{ name: 'v1', served }] },
+        status: { conditions: [{ type: 'Established', status: 'True' }] },
+      });
+      return eventually(
+        () =>
+          assert.deepEqual(
+            children.map(({ signal }) => !signal.aborted),
+            expected,
+          ),
+        { intervalMs: 2 },
+      );
+    };
+    await after('ADDED', true, [true]);
+    await after('MODIFIED', false, [false]);
+    await after('MODIFIED', true, [false, true]);
+    await after('DELETED', true, [false, false]);
+    assert.ok(!parent.signal.aborted);
+  });
+});
