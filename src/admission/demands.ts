@@ -6,6 +6,7 @@ import { NANOS_PER_UNIT, parseQuantity } from '../api/quantity.ts';
 import { messageOf } from '../kube/errors.ts';
 import type { LimitRange, RuntimeClass } from '../kube/types.ts';
 import { addTo, type Amounts, nanosPerAmount, roundedUp } from './amounts.ts';
+import { chargeDevices, type DeviceCatalog, mayUseDevices } from './devices.ts';
 import { podsNeeded } from './lifecycle/reservations.ts';
 import { queuedAt } from './lifecycle/standing.ts';
 import { refusalOf, withDefaults } from './limit-ranges.ts';
@@ -17,21 +18,28 @@ export interface Surroundings {
   config: QueueConfig;
   limitRanges: (namespace: string) => readonly LimitRange[];
   runtimeClass: (name: string) => RuntimeClass | undefined;
-  withDevices: (
-    namespace: string,
-    spec: PodSpec,
-    quota: Amounts,
-  ) => { quota: Amounts } | { inadmissible: string };
+  /** Undefined until the cluster's DRA objects have been read. */
+  deviceCatalog: () => DeviceCatalog | undefined;
 }
 
-/** With an objection it cannot be admitted. The demand is then what could be made out, for one that already was. */
-export function demandOf(workload: Workload, around: Surroundings): { demand: Demand; objection?: string } {
+export interface Reading {
+  /** With an objection, or while unknown, this is what could be made out, for one that is already admitted. */
+  demand: Demand;
+  /** Why it cannot be admitted. */
+  objection: string | undefined;
+  /** It may use devices, and their cost cannot be told yet. */
+  unknown: boolean;
+}
+
+export function demandOf(workload: Workload, around: Surroundings): Reading {
   const { uid = '', namespace = '' } = workload.metadata ?? {};
   const objections: string[] = [];
+  let unknown = false;
   const podSets = (workload.spec?.podSets ?? []).map((podSet): PodSetDemand => {
     const { name, minCount, topologyRequest } = podSet;
     const count = podsNeeded(workload, podSet);
-    const { objection, ...pod } = readPod(podSet, namespace, around);
+    const { objection, unpriced = false, ...pod } = readPod(podSet, namespace, around);
+    unknown ||= unpriced;
     if (objection) objections.push(`In pod set ${name}, ${objection}`);
     return { name, count, minCount: minCount && Math.min(minCount, count), topologyRequest, ...pod };
   });
@@ -43,10 +51,10 @@ export function demandOf(workload: Workload, around: Surroundings): { demand: De
     queuedAt: queuedAt(workload, around.config),
     podSets,
   };
-  return { demand, objection: podSets.length > 0 ? objections[0] : 'It has no pod set' };
+  return { demand, objection: podSets.length > 0 ? objections[0] : 'It has no pod set', unknown };
 }
 
-type Pod = Omit<PodSetDemand, 'name' | 'count'> & { objection?: string };
+type Pod = Omit<PodSetDemand, 'name' | 'count'> & { objection?: string; unpriced?: boolean };
 
 function readPod({ template }: PodSet, namespace: string, around: Surroundings): Pod {
   try {
@@ -70,11 +78,14 @@ function asCreated(written: PodSpec, namespace: string, around: Surroundings): P
     ranges,
   );
   const requests = podRequests(spec);
-  const charge = around.withDevices(namespace, spec, quotaFor(requests, around.config.resources));
+  const [quota, catalog] = [quotaFor(requests, around.config.resources), around.deviceCatalog()];
+  const usesDevices = mayUseDevices(spec, quota);
+  const charge = usesDevices && catalog ? chargeDevices(catalog, namespace, spec, quota) : { quota };
   const { scheduling } = runtime ?? {};
   return {
     requests,
-    quota: 'quota' in charge ? charge.quota : requests,
+    quota: 'quota' in charge ? charge.quota : quota,
+    unpriced: usesDevices && !catalog,
     affinity: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution,
     nodeSelector: scheduling ? { ...nodeSelector, ...scheduling.nodeSelector } : nodeSelector,
     tolerations: scheduling ? [...(tolerations ?? []), ...(scheduling.tolerations ?? [])] : tolerations,
@@ -85,7 +96,7 @@ function asCreated(written: PodSpec, namespace: string, around: Surroundings): P
   };
 }
 
-function quotaFor(
+export function quotaFor(
   requests: Amounts,
   { excludePrefixes, transformations }: QueueConfig['resources'],
 ): Amounts {

@@ -69,7 +69,8 @@ function sum({ containers, initContainers }: PodSpec): Record<string, string> {
 }
 
 function limitsFor(type: 'Container' | 'Pod', ranges: readonly LimitRange[]): Limit[] {
-  return ranges.flatMap(({ spec }) => spec?.limits.filter((each) => each.type === type) ?? []);
+  // An empty list is stored as null.
+  return ranges.flatMap(({ spec }) => spec?.limits?.filter((each) => each.type === type) ?? []);
 }
 
 /** Of several defaults the API server may take any, so only the largest is sure to be enough. */

@@ -16,7 +16,7 @@ function read(spec, { ranges = [], runtime, resources, status, podSet } = {}) {
     config: { ...DEFAULT_QUEUE_CONFIG, resources: { ...DEFAULT_QUEUE_CONFIG.resources, ...resources } },
     limitRanges: () => ranges,
     runtimeClass: () => runtime,
-    withDevices: (_namespace, _spec, quota) => ({ quota }),
+    deviceCatalog: () => undefined,
   });
   const [pods] = demand.podSets;
   return { ...pods, quota: Object.fromEntries(pods.quota), objection };
@@ -32,6 +32,11 @@ describe("a workload's demand", () => {
   it('takes the largest of several defaults', () => {
     const ranges = ['1', '3', '2'].map((cpu) => range({ defaultRequest: { cpu } }));
     assert.deepEqual(read({ containers: [container()] }, { ranges }).quota, { cpu: 3000n });
+  });
+
+  it('is not upset by a LimitRange with no limits', () => {
+    const ranges = [{ spec: { limits: null } }];
+    assert.equal(read({ containers: [container({ cpu: 1 })] }, { ranges }).objection, undefined);
   });
 
   it('counts each init container with the sidecars before it', () => {

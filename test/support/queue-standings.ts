@@ -1,5 +1,6 @@
 // The queues' statuses and reports on a clock that the test moves, so that a minute's burst takes no time.
 import pino from 'pino';
+import { AdmissionCore } from '../../src/admission/core.ts';
 import { DEFAULT_QUEUE_CONFIG } from '../../src/api/kueue/config.ts';
 import { Metrics } from '../../src/coordinator/metrics.ts';
 import { watchQueues } from '../../src/coordinator/queues/context.ts';
@@ -8,23 +9,27 @@ import { keepFinalizers } from '../../src/coordinator/queues/status/finalizers.t
 import { Pace } from '../../src/coordinator/queues/status/pace.ts';
 import { Standings } from '../../src/coordinator/queues/status/standings.ts';
 import { writeStatuses } from '../../src/coordinator/queues/status/statuses.ts';
+import { followQueueObjects } from '../../src/coordinator/queues/workloads/queue-objects.ts';
 import { Collection } from '../../src/kube/collection.ts';
 import { keyOf, Store } from '../../src/kube/store.ts';
 
 let version = 0;
 const metrics = new Metrics();
 
-export function standingsOf(config = {}, answers = {}) {
+/** The queues' caches and a runner, with nothing running on them. */
+export function queuesOf(config = {}) {
   const [caches, due, writes, events] = [new Map(), new Map(), [], []];
   const stopping = new AbortController();
-  let now = 0;
+  let [now, finishLists] = [0];
+  const whenSynced = new Promise((resolve) => (finishLists = resolve));
 
-  const cacheOf = (indexes) => {
+  const cacheOf = (indexes, trim = (object) => object) => {
     const [store, handlers] = [new Store(Object.entries(indexes)), []];
     const tell = (changes) => changes.forEach((change) => handlers.forEach((handler) => handler(change)));
     return Object.assign(store, {
+      whenSynced,
       onChange: (handler) => handlers.push(handler),
-      anticipate: (object) => tell(store.put(object)),
+      anticipate: (object) => tell(store.put(trim(object))),
       drop: (object) => tell(store.remove(keyOf(object))),
     });
   };
@@ -34,6 +39,7 @@ export function standingsOf(config = {}, answers = {}) {
   });
   const stored = ({ plural }, { name, namespace }) => caches.get(plural).get(name, namespace);
   const client = {
+    list: async () => ({ items: [] }),
     create: async (_, event) => events.push(event),
     async replace(resource, { metadata, status }) {
       writes.push(`${resource.kind} ${metadata.name}`);
@@ -46,10 +52,12 @@ export function standingsOf(config = {}, answers = {}) {
     metrics,
     log: pino({ enabled: false }),
     signal: stopping.signal,
-    collect(resource, { indexes = {} } = {}) {
-      caches.set(resource.plural, cacheOf(indexes));
-      return new Collection(client, resource, caches.get(resource.plural));
-    },
+    child: () => runner,
+    start() {},
+    warn: (_, reason) => events.push({ reason }),
+    watch: ({ plural }, { indexes = {}, trim } = {}) =>
+      caches.set(plural, cacheOf(indexes, trim)).get(plural),
+    collect: (resource, options) => new Collection(client, resource, runner.watch(resource, options)),
     control:
       (name, reconcile) =>
       (key, delayMs = 0) => {
@@ -59,18 +67,13 @@ export function standingsOf(config = {}, answers = {}) {
   };
 
   const context = watchQueues({ runner }, { ...DEFAULT_QUEUE_CONFIG, ...config });
-  const core = { faultOf() {}, weightedShareOf: () => 0n, sampleUsage() {}, consumedBy() {}, ...answers };
-  const standings = new Standings(context, core);
-  const pace = new Pace(() => now);
-  context.workloads.onChange(() => pace.workloadChanged());
-  writeStatuses(standings, pace);
-  keepFinalizers(standings);
-  keepReports(standings, pace);
 
   return {
     ...context,
     writes,
     events,
+    now: () => now,
+    finishLists,
     stop: () => stopping.abort(),
     put: (plural, object) => caches.get(plural).anticipate(stamp(object)),
     drop: (plural, object) => caches.get(plural).drop(object),
@@ -88,6 +91,32 @@ export function standingsOf(config = {}, answers = {}) {
       now = until;
     },
   };
+}
+
+export const coreFor = ({ config }) =>
+  new AdmissionCore(config, { hasTopology: () => false, objection() {}, occupy() {} });
+
+/** With the statuses, finalizers and reports, but nothing that admits. */
+export function standingsOf(config = {}, { promised = () => [], ...answers } = {}) {
+  const world = queuesOf(config);
+  const real = coreFor(world);
+  followQueueObjects(world, real, { wake() {}, review() {} });
+  const subtreeQuotaOf = (cohort) => real.subtreeQuotaOf(cohort);
+  const core = {
+    faultOf() {},
+    weightedShareOf: () => 0n,
+    sampleUsage() {},
+    consumedBy() {},
+    subtreeQuotaOf,
+    ...answers,
+  };
+  const standings = new Standings(world, core);
+  const pace = new Pace(world.now);
+  world.workloads.onChange(() => pace.workloadChanged());
+  writeStatuses(standings, pace);
+  keepFinalizers(standings, promised);
+  keepReports(standings, pace);
+  return world;
 }
 
 /** A Workload whose listed conditions are true, unless their fields say otherwise. */

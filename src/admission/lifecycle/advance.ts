@@ -38,7 +38,10 @@ export function advance(workload: Workload, facts: Facts): Step {
   }
 
   if (!isActive(workload)) keepOut(draft);
-  if (facts.reservation && !facts.eviction && isInLine(draft, facts)) reserve(draft, facts.reservation);
+  // A reservation is for as many pods as the stored status needs.
+  const sameSize = draft.status.reclaimablePods === workload.status?.reclaimablePods;
+  if (facts.reservation && !facts.eviction && sameSize && isInLine(draft, facts))
+    reserve(draft, facts.reservation);
   if (isReserved(draft.workload)) hold(draft, facts);
   // Until an eviction is stored, an owner that looks stopped may be about to start.
   if (isReserved(draft.workload) && !(mayRun(workload) && draft.is('Evicted'))) letGo(draft, facts);
@@ -94,7 +97,7 @@ function windUp(draft: Draft, facts: Facts): Step['next'] {
   if (draft.is('Admitted') && ownerReferences.length > 0) {
     if (facts.owner === 'external') return undefined;
     const giveUpAt = Date.parse(deletionTimestamp ?? '') + UNKNOWN_OWNER_MS;
-    if (facts.owner === 'unknown' && !draft.hasPassed(giveUpAt)) return undefined;
+    if (!progressIn(facts) && !draft.hasPassed(giveUpAt)) return undefined;
   }
   return 'remove-finalizer';
 }
@@ -174,14 +177,13 @@ function followStopPolicies(draft: Draft, { localQueue, clusterQueue }: Facts): 
 
 function explain(draft: Draft, facts: Facts): void {
   const cause = whyNotQueued(draft.workload, facts) ?? facts.waiting;
-  const before = draft.workload;
   if (cause) draft.set('QuotaReserved', false, cause);
   else if (draft.workload.status?.conditions === undefined) return;
   // Another controller may have cleared the admission and left the rest.
   if (draft.is('Admitted')) giveBack(draft, cause ?? { reason: 'Pending', message: 'It has no reservation' });
   if (facts.clusterQueue) listChecks(draft, facts.clusterQueue);
   if (progressIn(facts) && facts.config.waitForPodsReady) notePodsReady(draft, false);
-  if (draft.workload === before || !facts.demand) return;
+  if (!cause || !facts.demand) return;
   const requests = facts.demand.podSets.map(({ name, quota, count }) => ({
     name,
     resources: resourceListOf(times(quota, count)),

@@ -14,14 +14,20 @@ export function notePodsReady(draft: Draft, ready: boolean): void {
   const { status, reason } = draft.condition('PodsReady') ?? {};
   const admitted = draft.is('Admitted');
   const recovering = reason === 'WaitForRecovery';
+  // A message that Kueue stored is not worth a write.
+  const note = (holds: boolean, why: string, message: string): void => {
+    if (why !== reason || holds !== (status === 'True'))
+      draft.set('PodsReady', holds, { reason: why, message });
+  };
   if (admitted && ready) {
-    const why = recovering || reason === 'Recovered' ? 'Recovered' : 'Started';
-    draft.set('PodsReady', true, { reason: why, message: 'All pods are ready or have succeeded' });
+    note(
+      true,
+      recovering || reason === 'Recovered' ? 'Recovered' : 'Started',
+      'All pods are ready or have succeeded',
+    );
   } else if (admitted && (recovering || status === 'True')) {
-    draft.set('PodsReady', false, { reason: 'WaitForRecovery', message: 'A pod is no longer ready' });
-  } else {
-    draft.set('PodsReady', false, { reason: 'WaitForStart', message: 'Not all pods are ready or succeeded' });
-  }
+    note(false, 'WaitForRecovery', 'A pod is no longer ready');
+  } else note(false, 'WaitForStart', 'Not all pods are ready or succeeded');
 }
 
 export function enforceReadiness(draft: Draft, readiness: Readiness): void {
@@ -37,7 +43,7 @@ export function enforceReadiness(draft: Draft, readiness: Readiness): void {
     return deactivateFor(draft, { reason: 'RequeuingLimitExceeded', message });
   }
   const backoffMs = Math.min(readiness.backoffBaseMs * 2 ** Math.min(count - 1, 32), readiness.backoffMaxMs);
-  draft.put('requeueState', { count, requeueAt: timeText(draft.now + backoffMs) });
+  draft.put('requeueState', { count, requeueAt: timeText(draft.now + CUT_MS + backoffMs) });
   evict(draft, {
     reason: 'PodsReadyTimeout',
     message: `Exceeded the PodsReady timeout of ${allowedMs / 1000} s`,

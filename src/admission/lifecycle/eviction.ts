@@ -10,7 +10,7 @@ export interface Eviction extends Cause {
 
 export const DEACTIVATED = 'Deactivated';
 export const OUT_OF_TIME = 'MaximumExecutionTimeExceeded';
-const REQUEUED_AT_ONCE = ['Preempted', 'NodeFailures', 'OverQuota'];
+const REQUEUED_AT_ONCE = ['Preempted', 'NodeFailures', 'OverQuota', 'ClaimTemplateReplaced'];
 
 export function evict(draft: Draft, { reason, message, underlyingCause = '' }: Eviction): void {
   const full = reason === DEACTIVATED && underlyingCause ? `${reason}DueTo${underlyingCause}` : reason;
@@ -40,8 +40,6 @@ export function completeEviction(draft: Draft): void {
   const { reason = '', message = '' } = draft.condition('Evicted') ?? {};
   draft.set('Requeued', REQUEUED_AT_ONCE.includes(reason), { reason, message });
   giveBack(draft, { reason: 'Pending', message });
-  // Whoever reactivates it means it to have its time again.
-  if (reason.endsWith(OUT_OF_TIME)) draft.put('accumulatedPastExecutionTimeSeconds', undefined);
 }
 
 export function giveBack(draft: Draft, cause: Cause): void {

@@ -9,9 +9,10 @@ import type { Eviction } from './eviction.ts';
 export interface Liveness {
   /**
    * `external`: it has no owner, or one that another controller reports on, in the Workload itself.
+   * `unlisted`: likewise, but the configuration does not name that kind, so there may be no such controller.
    * `unknown`: its owner should be known, and is not.
    */
-  owner: Progress | 'external' | 'unknown';
+  owner: Progress | 'external' | 'unlisted' | 'unknown';
   /** Until when its pods count against quota, unless they go sooner. */
   podsUntil: number;
 }

@@ -1,7 +1,7 @@
 // Where a stored Workload stands with the core: in line, kept out of it, or holding quota.
 import type { QueueConfig } from '../../api/kueue/config.ts';
 import type { Workload } from '../../api/kueue/kinds.ts';
-import { ANNOTATION } from '../../api/kueue/names.ts';
+import { ANNOTATION, FINALIZER } from '../../api/kueue/names.ts';
 import { conditionOf, is, isActive } from '../../api/kueue/workload-state.ts';
 import type { Cause } from './draft.ts';
 import { type Liveness, progressIn } from './facts.ts';
@@ -22,11 +22,29 @@ export function overSince(workload: Workload): number {
   return Date.parse(finishedAt ?? workload.metadata?.deletionTimestamp ?? '') || 0;
 }
 
+/** Since when its owner has been meant to stop, or 0 if that is not stored. */
+export function stoppedSince(workload: Workload): number {
+  const { status, lastTransitionTime = '' } = conditionOf(workload, 'Evicted') ?? {};
+  return (status === 'True' && Date.parse(lastTransitionTime)) || overSince(workload);
+}
+
+/** A finished Workload keeps its finalizer for as long as it has pods. */
+export function isWoundUp(workload: Workload): boolean {
+  return is(workload, 'Finished') && !workload.metadata?.finalizers?.includes(FINALIZER.inUse);
+}
+
 /** Whether its quota will be freed without anyone's being preempted for it. */
 export function isLeaving(workload: Workload, liveness: Liveness, now: number): boolean {
   if (is(workload, 'Evicted')) return true;
   if (isOver(workload)) return liveness.podsUntil < Infinity || now < overSince(workload) + STRAY_AFTER_MS;
   return !isActive(workload) || is(workload, 'DeactivationTarget') || progressIn(liveness)?.onHold === true;
+}
+
+/** Its pod has no successor. */
+export function isLonePod({ metadata }: Workload): boolean {
+  const [owner, ...others] = metadata?.ownerReferences ?? [];
+  const isGroup = metadata?.annotations?.[ANNOTATION.isGroupWorkload] === 'true';
+  return owner?.apiVersion === 'v1' && owner.kind === 'Pod' && others.length === 0 && !isGroup;
 }
 
 export function isReserved(workload: Workload): boolean {

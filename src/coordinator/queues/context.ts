@@ -1,3 +1,4 @@
+import { templateNamesOf } from '../../admission/claim-templates.ts';
 import type { QueueConfig } from '../../api/kueue/config.ts';
 import {
   ADMISSION_CHECKS,
@@ -30,7 +31,7 @@ import { watchStartedPods } from './started-pods.ts';
 export interface QueueContext extends Activation {
   config: QueueConfig;
   owners: Owners;
-  /** Indexed by `owner` (a UID), `localQueue` (`namespace/name`) and `reservedIn` (a ClusterQueue). */
+  /** Indexed by `owner` (a UID), `localQueue` and `claimTemplate` (`namespace/name`) and `reservedIn` (a ClusterQueue). */
   workloads: Collection<Workload>;
   clusterQueues: Collection<ClusterQueue>;
   /** Indexed by `clusterQueue`. */
@@ -57,6 +58,7 @@ export function watchQueues(activation: Activation, config: QueueConfig): QueueC
       indexes: {
         owner: ({ metadata }) => metadata?.ownerReferences?.map(({ uid }) => uid) ?? [],
         localQueue: (workload) => [localQueueOf(workload)],
+        claimTemplate: (each) => templateNamesOf(each).map((name) => `${each.metadata?.namespace}/${name}`),
         reservedIn: ({ status }) => (status?.admission?.clusterQueue ? [status.admission.clusterQueue] : []),
       },
     }),

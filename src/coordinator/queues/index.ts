@@ -28,7 +28,7 @@ export function startQueues(activation: Activation): string | undefined {
   });
   const core = new AdmissionCore(config, placer);
   const admitter = new Admitter(context, core, countCycles(context.runner));
-  keepStatuses(context, core);
+  keepStatuses(context, core, () => admitter.promised());
   followPriorityClasses(context);
   keepJobs(context);
   keepPods(context);

@@ -1,5 +1,6 @@
 import type { Workload } from '../../api/kueue/kinds.ts';
 import type { Progress } from '../../jobs/progress.ts';
+import type { KubeObject } from '../../kube/types.ts';
 
 /**
  * Answers from memory for the Workloads of one job kind. It gives undefined for a Workload that is not its own,
@@ -12,6 +13,8 @@ export class Owners {
   readonly #sources = new Set<ProgressSource>();
   /** To be called with a Workload's `namespace/name` whenever its owner's progress may have changed. */
   changed: (workload: string) => void = () => {};
+  /** To be called once a Workload has been created for a job of this kind. */
+  queued: (kind: string, job: KubeObject, workload: Workload) => void = () => {};
 
   add(source: ProgressSource, until: AbortSignal): void {
     this.#sources.add(source);

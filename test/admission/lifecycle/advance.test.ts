@@ -232,7 +232,42 @@ describe("a Workload's life", () => {
     life.step();
     life.stop();
     life.has({ Evicted: 'True DeactivatedDueToMaximumExecutionTimeExceeded' });
+    life.workload.spec.active = true;
+    life.step();
     assert.equal(life.workload.status.accumulatedPastExecutionTimeSeconds, undefined);
+
+    // The job would be deleted after `afterDeactivatedByKueue` if the old cause stood.
+    life.workload.spec.active = false;
+    life.step();
+    life.has({ Evicted: 'True Deactivated', Requeued: 'False Deactivated' });
+  });
+
+  it('never backs off for less than its time', () => {
+    const life = new Life({}, { config: withReadiness({ timeoutMs: 10_000 }) });
+    life.step({ reservation });
+    life.step({ owner: STARTING, seconds: 11.5 });
+    assert.equal(life.workload.status.requeueState.requeueAt, '2027-01-01T00:01:12Z');
+  });
+
+  it('takes no reservation that is for fewer pods than it has come to need', () => {
+    const life = new Life();
+    life.step({ owner: { ...STOPPED, reclaimable: new Map([['main', 3]]) } });
+    life.step({ owner: STOPPED, reservation });
+    assert.ok(life.inLine);
+  });
+
+  it('is not written for a message that Kueue words otherwise', () => {
+    const life = new Life().run();
+    for (const each of life.workload.status.conditions) each.message = 'as Kueue has it';
+    assert.equal(life.step().status, undefined);
+  });
+
+  it('keeps its requests up to date while it waits for the same reason', () => {
+    const life = new Life({}, { waiting: { reason: 'Pending', message: 'no quota' } });
+    for (const cpu of [1000n, 2000n]) {
+      life.step({ demand: { podSets: [{ name: 'main', count: 4, quota: new Map([['cpu', cpu]]) }] } });
+    }
+    assert.deepEqual(life.workload.status.resourceRequests, [{ name: 'main', resources: { cpu: '8' } }]);
   });
 
   describe('with admission checks', () => {

@@ -40,7 +40,7 @@ function cluster(stored, { failure } = {}) {
     flavors: cacheOf('ResourceFlavor'),
     namespaces: new Map([['team', {}]]),
     install: { namespace: 'berth-system' },
-    owners: { changed() {} },
+    owners: { changed() {}, queued() {} },
   };
   const parties = new Parties(context);
   const keeper = new PodKeeper(context, parties, new PodWrites({}, parties));

@@ -111,6 +111,33 @@ describe("Kueue's metrics", () => {
     assert.ok(!(await world.scrape()).some((line) => line.startsWith('kueue_local_queue')));
   });
 
+  it("time a Workload's creation, and the lifting of each gate", async () => {
+    const annotations = { 'kueue.x-k8s.io/is-group-workload': 'true' };
+    const admitted = { ...ADMITTED, Admitted: { lastTransitionTime: '2026-01-01T00:00:00Z' } };
+    const world = await start({}, [storedWorkload('w', admitted, { metadata: { annotations } })]);
+    const at = (second, generation) => ({
+      metadata: { creationTimestamp: `2026-01-01T00:00:0${second}Z`, generation },
+    });
+    for (const generation of [1, 2]) world.owners.queued('Job', at(1, generation), at(4));
+    const metadata = {
+      name: 'p',
+      namespace: 'ns',
+      labels: { 'kueue.x-k8s.io/managed': 'true' },
+      annotations: { 'kueue.x-k8s.io/workload': 'w' },
+    };
+    for (const schedulingGates of [[{ name: 'kueue.x-k8s.io/topology' }], [], []])
+      world.put('pods', { metadata, spec: { schedulingGates } });
+    const removals = (gate) =>
+      `kueue_pod_scheduling_gate_removal_seconds_count{name="kueue.x-k8s.io/${gate}",cluster_queue="q",is_group="true"} 1`;
+    await assertSamples(world, [
+      'kueue_workload_creation_latency_seconds_sum{job_kind="Job"} 3',
+      removals('admission'),
+      removals('topology'),
+    ]);
+    world.drop('clusterqueues', world.clusterQueues.get('q'));
+    assert.ok(!(await world.scrape()).includes(removals('topology')));
+  });
+
   it('go with their queue, and all with the module', async () => {
     const world = await start();
     live(world);
@@ -149,6 +176,17 @@ describe('Events about Workloads', () => {
       'Job Normal FinishedWorkload',
     ]);
     assert.equal(new Set(world.events.map(({ metadata }) => metadata.name)).size, world.events.length);
+  });
+
+  it('trickle out in a cluster that never pauses, but for the routine ones', async () => {
+    const world = await start({}, [storedWorkload('w', ADMITTED, OWNED)]);
+    world.put('workloads', storedWorkload('w', { ...ADMITTED, ...PREEMPTED }, evicted(1)));
+    for (let index = 0; index < 100; index++) {
+      world.put('workloads', storedWorkload(`w${index}`, index % 2 ? WAITING : ADMITTED, OWNED));
+      await world.pass(100);
+    }
+    assert.equal(told(world)[0], 'Workload Normal Preempted');
+    assert.deepEqual(told(world).slice(3), Array(7).fill('Workload Warning Pending'));
   });
 
   it('keep a loss through a flood and past its Workload, and count what is shed', async () => {

@@ -146,6 +146,20 @@ describe("the queues' statuses", () => {
 describe('the resource-in-use finalizer', () => {
   afterEach(cleanUp);
 
+  it('stays for as long as an admission is on its way', async () => {
+    const promises = [{ clusterQueue: 'q', podSets: [{ flavors: new Map([['cpu', 'f']]) }] }];
+    const world = start({}, { promised: () => promises });
+    world.put('clusterqueues', leaving('q'));
+    world.put('resourceflavors', leaving('f'));
+    const finalizers = () =>
+      [world.clusterQueues.get('q'), world.flavors.get('f')].flatMap(({ metadata }) => metadata.finalizers);
+    await world.pass(30_000);
+    assert.equal(finalizers().length, 2);
+    promises.pop();
+    await world.pass(1000);
+    assert.deepEqual(finalizers(), []);
+  });
+
   it('is added, and stays until the last user has gone', async () => {
     const world = start();
     const kept = async () => {

@@ -23,9 +23,8 @@ export async function createWorkload(context: QueueContext, subject: Subject): P
   const { kind, job } = subject;
   const podSets = kind.roles(job).map(podSetOf);
   const priority = priorityFor(context, subject);
-  await context.workloads.create(
-    workloadFor(kind.resource, job, podSets, priority, context.config.labelKeysToCopy),
-  );
+  const workload = workloadFor(kind.resource, job, podSets, priority, context.config.labelKeysToCopy);
+  context.owners.queued(kind.resource.kind, job, await context.workloads.create(workload));
 }
 
 /** For one that holds no quota. It keeps its place in the queue. */

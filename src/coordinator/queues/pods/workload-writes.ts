@@ -42,7 +42,8 @@ export async function createWorkload(context: QueueContext, party: Found): Promi
     throw new Hindrance('ErrWorkloadCompose', `The group ${name} has fewer pods than its total count`);
   }
   const order = { name, leader, podSets, priority: priorityFor(context, leader, podSets) };
-  await context.workloads.create(workloadOf(party, order, context.config.labelKeysToCopy));
+  const workload = await context.workloads.create(workloadOf(party, order, context.config.labelKeysToCopy));
+  context.owners.queued(party.set ? 'StatefulSet' : 'Pod', party.set ?? leader, workload);
 }
 
 /** Gives a Workload that is not over its new owners and follows their edits. Returns whether it wrote. */

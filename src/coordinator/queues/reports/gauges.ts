@@ -6,7 +6,6 @@ import { type Quota, quotasOf, readAmount } from '../status/quotas.ts';
 import { type Counted, isStopped, type Standings } from '../status/standings.ts';
 import { type Account, isPending } from '../status/tally.ts';
 import { type Labels, labelsOf, ROLE } from './labels.ts';
-import { subtreeQuotas } from './subtree-quotas.ts';
 
 const HELP = {
   pending_workloads: 'Workloads that wait for quota. The inadmissible have been told why.',
@@ -131,21 +130,18 @@ function addLocalQueue(add: Add, queue: LocalQueue, standings: Standings): void 
 }
 
 function addCohorts(add: Add, standings: Standings): void {
+  const { context, core } = standings;
   for (const cohort of standings.allCohorts()) {
     const line = standings.lineOf(cohort);
     add('cohort_', 'info', { cohort, parent_cohort: line[1] ?? '', root_cohort: line.at(-1) ?? '' }, 1);
-    if (!standings.context.config.fairSharing) continue;
-    add(
-      'cohort_',
-      'weighted_share',
-      { cohort },
-      shareValue(standings.core.weightedShareOf('Cohort', cohort)),
-    );
-  }
-  for (const [cohort, quotas] of subtreeQuotas(standings)) {
-    for (const { flavor, resource, nominal } of quotas) {
-      if (nominal > 0n)
-        add('cohort_', 'subtree_quota', { cohort, flavor, resource }, inUnits(resource, nominal));
+    for (const [flavor, amounts] of core.subtreeQuotaOf(cohort)) {
+      for (const [resource, amount] of amounts) {
+        if (amount > 0n)
+          add('cohort_', 'subtree_quota', { cohort, flavor, resource }, inUnits(resource, amount));
+      }
+    }
+    if (context.config.fairSharing) {
+      add('cohort_', 'weighted_share', { cohort }, shareValue(core.weightedShareOf('Cohort', cohort)));
     }
   }
 }

@@ -3,6 +3,7 @@ import type { Standings } from '../status/standings.ts';
 import { Counters } from './counters.ts';
 import { eventsOf } from './events.ts';
 import { renderGauges } from './gauges.ts';
+import { timeStarts } from './latencies.ts';
 import { milestonesOf } from './milestones.ts';
 import { Outbox } from './outbox.ts';
 
@@ -21,6 +22,7 @@ export function keepReports(standings: Standings, pace: Pace): void {
         for (const notice of eventsOf(milestone, after)) outbox.add(notice);
       }
     });
+    timeStarts(standings.context);
     for (const queues of [clusterQueues, localQueues]) {
       queues.onChange(({ after }: { after?: object }) => after || counters.forgetDeleted());
     }

@@ -28,16 +28,16 @@ const GAP_MS = 50;
 const MAX_MESSAGE_LENGTH = 1024;
 const NEXT = 'next';
 
-/** Sends Events one at a time, and only while no Workload changes. */
+/** Sends Events one at a time. While Workloads change, only those that are not routine go out, one a second. */
 export class Outbox {
   readonly #runner: Runner;
-  readonly #pace: Pick<Pace, 'untilQuiet'>;
+  readonly #pace: Pace;
   readonly #wake: Enqueue;
   readonly #shed: Counter;
   /** In the order of `URGENCIES`, each with its oldest first. */
   #lines: Notice[][] = URGENCIES.map(() => []);
 
-  constructor(runner: Runner, pace: Pick<Pace, 'untilQuiet'>) {
+  constructor(runner: Runner, pace: Pace) {
     this.#runner = runner;
     this.#pace = pace;
     this.#wake = runner.control('workload-events', () => this.#sendOne());
@@ -57,7 +57,7 @@ export class Outbox {
       const oldest = this.#lines.find(({ length }) => length > 0)?.shift();
       this.#shed.inc({ reason: oldest?.reason });
     }
-    this.#wake(NEXT, Math.max(GAP_MS, this.#pace.untilQuiet()));
+    this.#wake(NEXT, Math.max(GAP_MS, this.#untilDue()));
   }
 
   /** For a deleted Workload. A preempted pod takes its Workload with it, so a loss is still told. */
@@ -67,11 +67,17 @@ export class Outbox {
     );
   }
 
+  #untilDue(): number {
+    const pressing = this.#lines.slice(1).some(({ length }) => length > 0);
+    return Math.min(this.#pace.untilQuiet(), pressing ? this.#pace.untilDue(EVENTS.kind, true) : Infinity);
+  }
+
   async #sendOne(): Promise<void> {
-    const waitMs = this.#pace.untilQuiet();
+    const waitMs = this.#untilDue();
     if (waitMs > 0) return this.#wake(NEXT, waitMs);
     const notice = this.#lines.findLast(({ length }) => length > 0)?.shift();
     if (!notice) return;
+    this.#pace.wrote(EVENTS.kind);
     await this.#runner.client.create(EVENTS, eventOf(notice)).catch((error: unknown) => {
       this.#shed.inc({ reason: notice.reason });
       this.#runner.log.debug({ reason: messageOf(error) }, 'cannot record an Event');

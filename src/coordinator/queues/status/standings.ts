@@ -5,7 +5,10 @@ import { qualifiedName } from '../../../kube/objects.ts';
 import type { QueueContext } from '../context.ts';
 import { Tally } from './tally.ts';
 
-export type Core = Pick<AdmissionCore, 'faultOf' | 'weightedShareOf' | 'sampleUsage' | 'consumedBy'>;
+export type Core = Pick<
+  AdmissionCore,
+  'faultOf' | 'weightedShareOf' | 'sampleUsage' | 'consumedBy' | 'subtreeQuotaOf'
+>;
 export type Counted = 'pending' | 'inadmissible' | 'finished';
 
 /** How the queues stand now, for their statuses and their metrics alike. */

@@ -1,9 +1,9 @@
 import { addTo } from '../../../admission/amounts.ts';
 import { reservationOf } from '../../../admission/lifecycle/reservations.ts';
-import { isOver, isReserved } from '../../../admission/lifecycle/standing.ts';
+import { isOver, isReserved, isWoundUp } from '../../../admission/lifecycle/standing.ts';
 import type { PodSetReservation } from '../../../admission/model.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
-import { ANNOTATION, FINALIZER } from '../../../api/kueue/names.ts';
+import { ANNOTATION } from '../../../api/kueue/names.ts';
 import { conditionOf, is, isActive, localQueueOf } from '../../../api/kueue/workload-state.ts';
 import type { Change } from '../../../kube/cache.ts';
 
@@ -72,7 +72,7 @@ export class Tally {
       local.pending += sign;
       if (conditionOf(workload, 'QuotaReserved')) local.inadmissible += sign;
     }
-    if (!holdsQuota(workload)) return;
+    if (!isReserved(workload) || isWoundUp(workload)) return;
 
     const { clusterQueue = '', podSetAssignments = [] } = workload.status?.admission ?? {};
     const podSets = usageOf(workload);
@@ -96,12 +96,6 @@ export function isPending(workload: Workload): boolean {
     !workload.metadata?.annotations?.[ANNOTATION.admissionGatedBy] &&
     conditionOf(workload, 'QuotaReserved')?.reason !== 'OnHold'
   );
-}
-
-/** A finished Workload keeps its finalizer for as long as it has pods. */
-function holdsQuota(workload: Workload): boolean {
-  const hasPods = workload.metadata?.finalizers?.includes(FINALIZER.inUse) ?? false;
-  return isReserved(workload) && (hasPods || !is(workload, 'Finished'));
 }
 
 function usageOf(workload: Workload): readonly PodSetReservation[] {

@@ -1,13 +1,13 @@
 // The one place besides the Workload controller that writes a Workload's status.
 import { isDeepStrictEqual } from 'node:util';
 import { evicted } from '../../../admission/lifecycle/eviction.ts';
+import { isLonePod } from '../../../admission/lifecycle/standing.ts';
 import type { Placement } from '../../../admission/model.ts';
 import type { PlacedPods } from '../../../admission/topology/hosts.ts';
 import type { TopologyPlacer } from '../../../admission/topology/placer.ts';
 import { addedTo, hostnamesOf, replaceNode } from '../../../admission/topology/replacement.ts';
 import { timeText } from '../../../api/conditions.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
-import { ANNOTATION } from '../../../api/kueue/names.ts';
 import { compact } from '../../../api/kueue/topology-assignment.ts';
 import type { WorkloadStatus } from '../../../api/kueue/workload.ts';
 import { unlessNotFound } from '../../../kube/errors.ts';
@@ -103,13 +103,6 @@ export class FailedNodes {
 
 function replacementOf(key: string): string {
   return `replacement for ${key}`;
-}
-
-/** Its pod has no successor that could use another node. */
-function isLonePod({ metadata }: Workload): boolean {
-  const [owner, ...others] = metadata?.ownerReferences ?? [];
-  const isGroup = metadata?.annotations?.[ANNOTATION.isGroupWorkload] === 'true';
-  return owner?.apiVersion === 'v1' && owner.kind === 'Pod' && others.length === 0 && !isGroup;
 }
 
 function additions(held: readonly PlacedPods[], placements: ReadonlyMap<string, Placement>): PlacedPods[] {

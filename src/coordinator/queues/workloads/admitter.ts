@@ -1,8 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { templateNamesOf } from '../../../admission/claim-templates.ts';
 import type { AdmissionCore } from '../../../admission/core.ts';
+import type { Liveness } from '../../../admission/lifecycle/facts.ts';
 import { type Party, preemptionBy } from '../../../admission/lifecycle/preempted.ts';
-import type { Decision } from '../../../admission/model.ts';
+import type { Decision, Reservation } from '../../../admission/model.ts';
 import { conditionReasonOf, describeReason, type Reason } from '../../../admission/reasons.ts';
+import type { Workload } from '../../../api/kueue/kinds.ts';
 import { messageOf } from '../../../kube/errors.ts';
 import { qualifiedName, subjectOf } from '../../../kube/objects.ts';
 import type { Enqueue } from '../../runner.ts';
@@ -19,7 +22,16 @@ export type CycleObserver = (seconds: number, admitted: boolean) => void;
 /** Workloads considered before the event loop gets a turn. */
 const CYCLE_BUDGET = 200;
 const RECONSIDER_AFTER_MS = 100;
-const EVERYWHERE = '*';
+/** A driver that starts on many nodes publishes its slices in a burst. */
+const PRICES_SETTLE_MS = 1000;
+/** Following a Workload takes a look at all its pods, so their events are gathered. */
+const GATHER_PODS_MS = 10;
+/** How long a new leader admits nothing, so that those who use devices do not lose their turn. */
+const DEVICES_PATIENCE_MS = 5000;
+/** One whose owner cannot be read keeps its quota. */
+const UNTOLD: Liveness = { owner: 'unknown', podsUntil: Infinity };
+// In place of a namespace.
+const [EVERYONE, CLAIMANTS] = ['*', '*claims'];
 
 /** Feeds the core, runs its cycles, and hands what it decides to the writer. No cycle waits for a write. */
 export class Admitter {
@@ -31,6 +43,7 @@ export class Admitter {
   readonly #cycle: Enqueue;
   /** Whether the core knows all that holds quota. Until then, it decides nothing. */
   #loaded = false;
+  #pausedUntil = 0;
 
   constructor(context: QueueContext, core: AdmissionCore, observe: CycleObserver) {
     const { runner, workloads, startedPods, owners } = context;
@@ -38,15 +51,24 @@ export class Admitter {
     this.#core = core;
     this.#observe = observe;
     this.#cycle = runner.control('admission', () => this.#runCycle());
-    const reconsider = runner.control('demands', (namespace) => this.#reconsider(namespace));
-    const around = watchSurroundings(context, (namespace = EVERYWHERE) => {
-      if (this.#loaded) reconsider(namespace, RECONSIDER_AFTER_MS);
+    const reconsider = runner.control('demands', (scope) => this.#reconsider(scope));
+    const followPods = runner.control('workload-pods', (key) => this.#follow(workloads.get(key)));
+    const around = watchSurroundings(context, {
+      limitRangeChanged: (namespace) => this.#loaded && reconsider(namespace, RECONSIDER_AFTER_MS),
+      classChanged: () => this.#loaded && reconsider(EVERYONE, RECONSIDER_AFTER_MS),
+      pricesChanged: () => reconsider(CLAIMANTS, PRICES_SETTLE_MS),
+      // At once, since a template that is swapped and put back may have made a pod's claim in between.
+      templateChanged: (key) => workloads.byIndex('claimTemplate', key).forEach((each) => this.#reread(each)),
+      catalogRead: () => {
+        this.#pausedUntil = 0;
+        this.#reconsider(EVERYONE);
+      },
     });
     this.#ledger = new Ledger(core, around);
     this.#writer = new WorkloadWriter({
       context,
       ledger: this.#ledger,
-      track: (key) => this.#track(key),
+      track: (workload) => this.#track(workload),
       reconsider,
     });
 
@@ -55,15 +77,18 @@ export class Admitter {
       review: (workload) => this.#loaded && this.#writer.review(qualifiedName(workload)),
     });
     workloads.onChange((change) => {
-      if (change.after) return this.#follow(qualifiedName(change.after));
+      if (change.after) return this.#follow(change.after);
       this.#ledger.forget(subjectOf(change));
+      // This ends the timer of its next deadline.
+      if (this.#loaded) this.#writer.review(qualifiedName(subjectOf(change)));
       this.wake();
     });
     startedPods.onChange(({ before, after }) => {
-      const [was, is] = [before, after].map((pod) => (pod ? chargedUntil(pod) : 0));
-      if (was !== is) this.#follow(workloadOf(subjectOf({ before, after })));
+      const [was, is] = [before, after].map((pod) => pod && `${workloadOf(pod)} ${chargedUntil(pod)}`);
+      if (!this.#loaded || was === is) return;
+      for (const pod of [before, after]) if (pod) followPods(workloadOf(pod), GATHER_PODS_MS);
     });
-    owners.changed = (key) => this.#follow(key);
+    owners.changed = (key) => this.#follow(workloads.get(key));
     this.#cycle('load');
   }
 
@@ -71,35 +96,62 @@ export class Admitter {
     if (this.#loaded && this.#core.hasWork) this.#cycle('cycle');
   }
 
-  #follow(key: string): void {
-    if (!this.#loaded) return;
-    this.#track(key);
-    this.#writer.review(key);
+  /** The reservations that no stored status shows yet. */
+  promised(): Reservation[] {
+    return this.#ledger.list().flatMap(({ reservation }) => reservation ?? []);
   }
 
-  #track(key: string): void {
-    const workload = this.#context.workloads.get(key);
-    if (!workload) return;
+  #follow(workload: Workload | undefined): void {
+    if (!this.#loaded || !workload) return;
+    this.#track(workload);
+    this.#writer.review(qualifiedName(workload));
+  }
+
+  #track(workload: Workload): Liveness & { now: number } {
+    const now = Date.now();
+    const liveness = this.#contained(workload, () => livenessOf(workload, this.#context, now)) ?? UNTOLD;
+    this.#contained(workload, () => this.#ledger.track(workload, liveness, now));
+    this.wake();
+    return { ...liveness, now };
+  }
+
+  #contained<T>(workload: Workload, read: () => T): T | undefined {
     try {
-      this.#ledger.track(workload, livenessOf(workload, this.#context), Date.now());
+      return read();
     } catch (error) {
       this.#context.runner.warn(workload, 'InvalidWorkload', `It cannot be read: ${messageOf(error)}`);
+      return undefined;
     }
-    this.wake();
   }
 
-  #reconsider(namespace: string): void {
-    const waiting = this.#ledger.outdate(({ demand }) => [EVERYWHERE, demand.namespace].includes(namespace));
-    for (const workload of waiting) this.#follow(qualifiedName(workload));
+  #reread(workload: Workload): void {
+    this.#ledger.outdate(workload);
+    this.#follow(workload);
+  }
+
+  #reconsider(scope: string): void {
+    for (const { workload, standing, demand } of this.#ledger.list()) {
+      const claims = templateNamesOf(workload).length > 0;
+      const concerned = scope === CLAIMANTS ? claims : scope === EVERYONE || scope === demand.namespace;
+      if (concerned && (claims || standing !== 'holding')) this.#reread(workload);
+    }
+  }
+
+  /** Before any other reconciler of the queues runs, since they ask the core and the ledger how things stand. */
+  #load(): void {
+    this.#loaded = true;
+    for (const workload of this.#context.workloads.list()) this.#follow(workload);
+    if (this.#ledger.list().some(({ unknown, standing }) => unknown && standing !== 'holding')) {
+      this.#pausedUntil = Date.now() + DEVICES_PATIENCE_MS;
+    }
   }
 
   async #runCycle(): Promise<void> {
+    if (!this.#loaded) this.#load();
     // The events that have already arrived get in first, so that one cycle sees them all.
     await nextTurn();
-    if (!this.#loaded) {
-      this.#loaded = true;
-      for (const workload of this.#context.workloads.list()) this.#follow(qualifiedName(workload));
-    }
+    const pausedMs = this.#pausedUntil - Date.now();
+    if (pausedMs > 0) return this.#cycle('cycle', pausedMs);
     if (!this.#core.hasWork) return;
     const startedAt = performance.now();
     const decisions = this.#core.cycle(Date.now(), CYCLE_BUDGET);

@@ -1,21 +1,31 @@
 import type { Liveness } from '../../../admission/lifecycle/facts.ts';
+import { stoppedSince, STRAY_AFTER_MS } from '../../../admission/lifecycle/standing.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { mayRun } from '../../../api/kueue/workload-state.ts';
+import { JOB_KINDS } from '../../../jobs/kinds.ts';
+import { refersTo } from '../../../jobs/workload.ts';
 import { qualifiedName } from '../../../kube/objects.ts';
+import { PODS, STATEFUL_SETS } from '../../../kube/resources.ts';
 import type { QueueContext } from '../context.ts';
 import { chargedUntil } from '../started-pods.ts';
 
-export function livenessOf(workload: Workload, { owners, startedPods, config }: QueueContext): Liveness {
-  const podsUntil = startedPods
+const OWN_KINDS = [PODS, STATEFUL_SETS, ...JOB_KINDS.map(({ resource }) => resource)];
+
+export function livenessOf(workload: Workload, context: QueueContext, now: number): Liveness {
+  const podsUntil = context.startedPods
     .byIndex('workload', qualifiedName(workload))
     .reduce((latest, pod) => Math.max(latest, chargedUntil(pod)), 0);
-  const isExternal = (): boolean =>
-    (workload.metadata?.ownerReferences ?? []).every(({ apiVersion, kind }) =>
-      config.externalFrameworks.some((each) => each.kind === kind && apiVersion.startsWith(`${each.group}/`)),
-    );
-  const progress = owners.progressOf(workload);
-  if (!progress) return { owner: isExternal() ? 'external' : 'unknown', podsUntil };
-  // An owner waits for ever on the pods of a dead node.
-  const onlyOverdue = podsUntil > 0 && podsUntil <= Date.now() && !mayRun(workload);
-  return { owner: onlyOverdue ? { ...progress, active: false } : progress, podsUntil };
+  const progress = context.owners.progressOf(workload);
+  if (!progress) return { owner: silentOwnerOf(workload, context), podsUntil };
+  if (!progress.active || podsUntil === 0 || mayRun(workload)) return { owner: progress, podsUntil };
+  // An owner waits for ever on the pods of a dead node. It first gets its time to stop, as it may still make others.
+  const until = Math.max(podsUntil, stoppedSince(workload) + STRAY_AFTER_MS);
+  return { owner: { ...progress, active: until > now }, podsUntil: until };
+}
+
+function silentOwnerOf({ metadata }: Workload, { config }: QueueContext): Liveness['owner'] {
+  const owners = metadata?.ownerReferences ?? [];
+  if (owners.every((owner) => config.externalFrameworks.some((kind) => refersTo(owner, kind))))
+    return 'external';
+  return owners.some((owner) => OWN_KINDS.some((kind) => refersTo(owner, kind))) ? 'unknown' : 'unlisted';
 }

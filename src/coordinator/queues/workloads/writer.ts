@@ -1,21 +1,20 @@
 import { advance, type Step } from '../../../admission/lifecycle/advance.ts';
-import type { Facts } from '../../../admission/lifecycle/facts.ts';
+import type { Facts, Liveness } from '../../../admission/lifecycle/facts.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { FINALIZER } from '../../../api/kueue/names.ts';
 import { localQueueOf } from '../../../api/kueue/workload-state.ts';
-import { isNotFound, isRefusal, messageOf } from '../../../kube/errors.ts';
+import { ApiError, isNotFound, isRefusal, messageOf } from '../../../kube/errors.ts';
 import { qualifiedName, unchangedSince } from '../../../kube/objects.ts';
 import type { Enqueue } from '../../runner.ts';
 import type { QueueContext } from '../context.ts';
 import { chargedUntil } from '../started-pods.ts';
 import type { Ledger } from './ledger.ts';
-import { livenessOf } from './liveness.ts';
 
 export interface WriterDeps {
   context: QueueContext;
   ledger: Ledger;
-  /** Tells the ledger how a Workload stands now. */
-  track: (key: string) => void;
+  /** Tells the ledger how a Workload stands now, and says what that went by. */
+  track: (workload: Workload) => Liveness & { now: number };
   /** Has the demands in a namespace worked out again. */
   reconsider: Enqueue;
 }
@@ -27,11 +26,14 @@ const EXPLAIN_AFTER_MS = 200;
 const REFUSED_RETRY_MS = 60_000;
 // A timer of over 24 days would fire at once.
 const MAX_SLEEP_MS = 86_400_000;
+const WITHDRAWN = { reason: 'Pending', message: 'The quota that it was about to get has been withdrawn' };
 
 /** Writes each Workload's status. Reasons for waiting have a lane of their own, so that no admission is behind them. */
 export class WorkloadWriter {
   readonly #deps: WriterDeps;
   readonly #busy = new Map<string, Promise<unknown>>();
+  /** The versions from which an admission was sent and not answered. It can land until another write does. */
+  readonly #inDoubt = new WeakSet<Workload>();
   readonly #explain: Enqueue;
   readonly review: Enqueue;
 
@@ -60,9 +62,10 @@ export class WorkloadWriter {
     const { context, ledger, track, reconsider } = this.#deps;
     const workload = context.workloads.get(key);
     if (!workload) return;
-    // A pod may have stopped counting with no event to say so.
-    if (workload.status?.admission) track(key);
-    const facts = this.#factsOf(workload);
+    // A pod may have stopped counting with no event to say so, and the ledger has to go by the same instant.
+    const facts = this.#factsOf(workload, track(workload));
+    const inDoubt = facts.reservation !== undefined && this.#inDoubt.has(workload);
+    if (inDoubt) facts.waiting = WITHDRAWN;
     const step = advance(workload, facts);
     if (step.wakeAt < Infinity) this.review(key, Math.min(step.wakeAt - facts.now, MAX_SLEEP_MS));
 
@@ -71,14 +74,16 @@ export class WorkloadWriter {
       if (!facts.reservation || entry?.reservation !== facts.reservation) return;
       entry.reservation = undefined;
       entry.objection ??= objection;
-      track(key);
+      track(entry.workload);
     };
     try {
-      if (step.status && step.explanatory && !explaining) this.explain(key);
+      if (step.status && step.explanatory && !explaining && !inDoubt) this.explain(key);
       else await this.#write(workload, step);
       if (!step.status?.admission) dropReservation();
     } catch (error) {
       if (isNotFound(error)) return;
+      const answered = error instanceof ApiError && error.code < 500;
+      if (facts.reservation && !answered) this.#inDoubt.add(workload);
       if (facts.reservation && isRefusal(error)) {
         dropReservation(`Its admission cannot be stored: ${messageOf(error)}`);
         reconsider(workload.metadata?.namespace ?? '', REFUSED_RETRY_MS);
@@ -87,18 +92,17 @@ export class WorkloadWriter {
     }
   }
 
-  #factsOf(workload: Workload): Facts {
+  #factsOf(workload: Workload, liveness: Liveness & { now: number }): Facts {
     const { context, ledger } = this.#deps;
-    const { demand, reservation, eviction, waiting } = ledger.get(workload.metadata?.uid) ?? {};
+    const { demand, unknown, reservation, eviction, waiting } = ledger.get(workload.metadata?.uid) ?? {};
     const localQueue = context.localQueues.get(localQueueOf(workload));
     const name = (workload.status?.admission ?? reservation ?? localQueue?.spec)?.clusterQueue;
     return {
-      ...livenessOf(workload, context),
-      now: Date.now(),
+      ...liveness,
       config: context.config,
       localQueue,
       clusterQueue: context.clusterQueues.get(name ?? ''),
-      demand,
+      demand: unknown ? undefined : demand,
       reservation,
       eviction,
       waiting,

@@ -29,7 +29,7 @@ function keeperOf(kind, workloads, { failures = [], config = {} } = {}) {
       config: { ...DEFAULT_QUEUE_CONFIG, ...config },
       install: { namespace: 'berth-system' },
       runner: { warn: (_, reason) => writes.push(reason) },
-      owners: { changed() {} },
+      owners: { changed() {}, queued() {} },
       namespaces: { get: (name) => ({ metadata: { labels: { name } } }) },
       flavors: { get: () => FLAVOR },
       priorityClasses: { list: () => [] },
