@@ -1,8 +1,5 @@
 import assert from 'node:assert/strict';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
 import { pino } from 'pino';
 import {
   compileFpgaStandIn,
@@ -17,6 +14,7 @@ import { serverSlot } from '../../scripts/lab/hardware/pci.ts';
 import { prepareContainer } from '../../src/agent/bitstreams.ts';
 import { CHECKPOINT } from '../../src/agent/kubelet/checkpoint.ts';
 import { Host } from '../../src/hardware/host.ts';
+import { useBundledChild } from '../support/bundled-child.ts';
 import { aocxFile } from '../support/bitstreams.ts';
 import { eventually } from '../support/eventually.ts';
 import { emptyMachine } from '../support/machine.ts';
@@ -61,27 +59,16 @@ function machine(...cardOptions) {
   return { tree, cards, card: cards[0], allocate, prepare, start };
 }
 
-/** Returns Node's options that run the child from a bundle, as a release does. From source it starts far more slowly. */
-async function bundleChild() {
-  const outfile = join(scratchDirectory(), 'child.mjs');
-  const source = new URL('../../src/hardware/devices/intel/fpga/fpga-child.ts', import.meta.url);
-  const koffi = createRequire(import.meta.url).resolve('koffi');
-  const options = { bundle: true, platform: 'node', format: 'esm', alias: { koffi }, external: [koffi] };
-  await build({ ...options, entryPoints: [fileURLToPath(source)], outfile });
-  return ['--eval', `import(${JSON.stringify(outfile)})`];
-}
-
 describe('Preparing a container that holds FPGA regions', function () {
   this.timeout(20_000);
-  const { execArgv } = process;
+  useBundledChild('src/hardware/devices/intel/fpga/fpga-child.ts');
   before(async () => {
     const library = join(scratchDirectory(), 'stand-in.so');
-    [process.execArgv] = await Promise.all([bundleChild(), compileFpgaStandIn(library)]);
+    await compileFpgaStandIn(library);
     process.env.LD_PRELOAD = library;
   });
   after(() => {
     delete process.env.LD_PRELOAD;
-    process.execArgv = execArgv;
   });
 
   it('programs each port that is not right yet, and no other', async () => {

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { scratchDirectory } from './scratch.ts';
+import { removeFolder, scratchDirectory } from './scratch.ts';
 
 const shared = process.env.BERTH_SHARED;
 
@@ -10,10 +9,10 @@ export const describeWithShared = shared ? describe : describe.skip;
 
 export const sharedPath = (...parts) => join(shared, ...parts);
 
-// Thousands of small files go many times faster before the kernel has written them out.
+// Thousands of small files fill memory, and leave a disk many times faster before the kernel has written them out.
 const unpacked = [];
 afterEach(() => {
-  for (const root of unpacked.splice(0)) rmSync(root, { recursive: true });
+  for (const root of unpacked.splice(0)) removeFolder(root);
 });
 
 /** Unpacks a capture of a real machine for the length of the test, and returns its host root. */

@@ -16,6 +16,7 @@ import { findFile } from '../../../scripts/lab/programs/search-path.ts';
 import { grantDevices } from '../../../src/agent/kubelet/replies.ts';
 import { FAMILIES } from '../../../src/hardware/devices/families.ts';
 import { intelGaudis } from '../../../src/hardware/devices/gaudi/index.ts';
+import { useBundledChild } from '../../support/bundled-child.ts';
 import { emptyMachine, skipAhead, watchMachine } from '../../support/machine.ts';
 
 describe('Intel Gaudis', () => {
@@ -24,6 +25,7 @@ describe('Intel Gaudis', () => {
     if (!findFile('cc')) this.skip();
     await installHlml(built);
   });
+  useBundledChild('src/hardware/devices/gaudi/hlml-child.ts');
 
   function machineWith(count) {
     const tree = emptyMachine();
