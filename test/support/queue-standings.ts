@@ -45,7 +45,10 @@ export function queuesOf(config = {}) {
       writes.push(`${resource.kind} ${metadata.name}`);
       return stamp({ ...stored(resource, metadata), status: JSON.parse(JSON.stringify(status)) });
     },
-    patch: async (resource, target, { body }) => stamp(stored(resource, target), body.metadata),
+    async patch(resource, target, { body }) {
+      const before = stored(resource, target);
+      return stamp({ ...before, spec: { ...before.spec, ...body.spec } }, body.metadata);
+    },
   };
   const runner = {
     client,

@@ -7,6 +7,7 @@ import { DEFAULT_QUEUE_CONFIG } from '../../../src/api/kueue/config.ts';
 import { ANNOTATION, FINALIZER } from '../../../src/api/kueue/names.ts';
 import { conditionOf, is } from '../../../src/api/kueue/workload-state.ts';
 import { Admitter } from '../../../src/coordinator/queues/workloads/admitter.ts';
+import { followPriorityClasses } from '../../../src/coordinator/queues/workloads/priorities.ts';
 import { ApiError, DeadlineError } from '../../../src/kube/errors.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import { coreFor, queuesOf } from '../../support/queue-standings.ts';
@@ -207,10 +208,20 @@ describe('the ledger and the writer', () => {
     const leader = new Leader();
     const owner = { apiVersion: 'example.com/v1', kind: 'Widget' };
     await leader.run('widget', 1, { owner, maximumExecutionTimeSeconds: 10 });
-    // The stand-in for the API server patches only metadata.
-    const patch = mock.method(leader.world.runner.client, 'patch', async () => leader.get('widget'));
     await leader.world.pass(10_000);
-    assert.deepEqual(patch.mock.calls[0].arguments[2].body.spec, { active: false });
+    assert.deepEqual(leader.evictionsOf('widget'), ['Deactivated']);
+  });
+
+  it("pass a class's new value on to a Workload whose creation was under way", async () => {
+    const leader = new Leader();
+    followPriorityClasses(leader.world);
+    leader.world.put('workloadpriorityclasses', { metadata: { name: 'high', generation: 2 }, value: 7 });
+    await leader.world.pass(0);
+    await leader.run('late', 1, {
+      priority: 5,
+      priorityClassRef: { kind: 'WorkloadPriorityClass', name: 'high' },
+    });
+    assert.equal(leader.get('late').spec.priority, 7);
   });
 
   describe('before the DRA objects are read', () => {

@@ -21,14 +21,18 @@ export function followPriorityClasses({
     await workloads.patch(workload, { type: 'merge', body }).catch(unlessNotFound);
   });
 
+  const follow = (workload: Workload): void => {
+    const { metadata, value } = classes.get(classOf(workload)) ?? {};
+    if (!metadata || value === workload.spec?.priority || is(workload, 'Finished')) return;
+    const { creationTimestamp = '', generation = 1 } = metadata;
+    const mayBeStale = generation > 1 || creationTimestamp >= (workload.metadata?.creationTimestamp ?? '');
+    if (mayBeStale) update(qualifiedName(workload));
+  };
   const passOn = runner.control('priority-classes', (name) => {
-    const { creationTimestamp = '', generation = 1 } = classes.get(name)?.metadata ?? {};
-    for (const workload of workloads.list()) {
-      const mayBeStale = generation > 1 || creationTimestamp >= (workload.metadata?.creationTimestamp ?? '');
-      if (classOf(workload) === name && mayBeStale && !is(workload, 'Finished'))
-        update(qualifiedName(workload));
-    }
+    for (const workload of workloads.list()) if (classOf(workload) === name) follow(workload);
   });
+  // Its creation may have been under way when the class changed.
+  workloads.onChange(({ before, after }) => after && !before && follow(after));
   classes.onChange(({ before, after }) => {
     if (after && after.value !== before?.value) passOn(nameOf(after));
   });
