@@ -19,6 +19,7 @@ import {
   untilAdmitted,
   untilWaiting,
   workloadIn,
+  workloadOf,
 } from '../../support/queues.ts';
 
 const scrape = async () => (await fetch(`http://${GATEWAY}:9441/metrics`)).text();
@@ -122,5 +123,14 @@ describe("the queues' statuses, metrics and Events", function () {
         assert.match(fairSharing.admissionFairSharingStatus.consumedResources.gpus, /^[1-9]/),
       ),
     ]);
+
+    await admin.delete(RESOURCE_CLAIM_TEMPLATES, { name: 'pair', namespace: queue.namespace });
+    await givenTemplate('pair', { deviceClassName: gpu, count: 3 });
+    await soon(async () => {
+      const workload = await workloadOf(pair);
+      assert.equal(workload.status.schedulingStats.evictions[0].reason, 'ClaimTemplateReplaced');
+      assert.deepEqual(usageOf(workload), { gpus: '6' });
+    });
+    assert.match(await scrape(), /^kueue_workload_creation_latency_seconds_count{job_kind="Job".* 2$/m);
   });
 });
