@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { runLab } from './lab/launcher.ts';
+import { buildOnce, runLab } from './lab/launcher.ts';
 import { PROJECT } from './lab/layout.ts';
 import { DEFAULT_NODES, type Profiles } from './lab/plan.ts';
 import {
@@ -13,7 +13,6 @@ import {
   failureStatus,
   interrupted,
   messageOf,
-  run,
   type Command,
 } from './lab/processes.ts';
 import { nvmlIncludeDirectory } from './lab/programs.ts';
@@ -67,12 +66,13 @@ async function runHere([program, ...rest]: Command, turn?: Promise<unknown>): Pr
 }
 
 /**
- * Unit tests share the cores, unless mocha has options, which expect a single run. Its own --parallel would
- * apply the hooks in test/support to only the first file of each worker.
+ * Unit tests share the cores, with one process to spare for the time that others wait, unless mocha has options,
+ * which expect a single run. Its own --parallel would apply the hooks in test/support to only the first file of
+ * each worker.
  */
 function runSuite(suite: Suite, files: string[]): Promise<Tally[]> {
   const shards =
-    suite.nodes || mochaOptions.length > 0 ? 1 : Math.min(availableParallelism(), files.length, 4);
+    suite.nodes || mochaOptions.length > 0 ? 1 : Math.min(availableParallelism() + 1, files.length, 4);
   const runs: Promise<Tally>[] = [];
   for (let shard = 0; shard < shards; shard++) {
     const share = files.filter((_file, i) => i % shards === shard);
@@ -93,6 +93,9 @@ async function runMocha(
   const command: Command = [
     process.execPath,
     'node_modules/.bin/mocha',
+    // Its thousand modules load a second sooner while tsx is not yet there to be asked about each.
+    '--import=@kubernetes/client-node',
+    '--import=tsx',
     ...ownOptions,
     ...mochaOptions,
     ...files,
@@ -144,7 +147,9 @@ function reportSkipped(skipped: Map<string, string>): void {
 }
 
 async function main(): Promise<number> {
-  await run(['npm', 'run', '-s', 'build']);
+  // No test reaches another machine, and reading these makes each of their many children slower to start.
+  delete process.env.NODE_EXTRA_CA_CERTS;
+  await buildOnce();
   const total = none();
   const skipped = new Map<string, string>();
   for (const suite of SUITES) {

@@ -15,6 +15,12 @@ import { isRoot, sealed, whyNoLab } from './requirements.ts';
 // process in the lab, and the mounts and the network go with them.
 const REAPER = ['sh', '-c', 'trap : INT TERM HUP QUIT; "$@"; exit $?', 'berth-lab'];
 
+let built: Promise<unknown> | undefined;
+
+/** Makes dist/, once for all the labs of this process. */
+export const buildOnce = (): Promise<unknown> =>
+  (built ??= run([process.execPath, '--import=tsx', 'scripts/build.ts'], { cwd: PROJECT }));
+
 /** Runs a command in a new lab and returns its exit status, once the lab is gone. */
 export async function runLab(request: LabRequest): Promise<number> {
   const obstacle = whyNoLab();
@@ -22,7 +28,7 @@ export async function runLab(request: LabRequest): Promise<number> {
   const programs = await labPrograms(Object.keys(request.nodes).length > 0);
   // That profile compiles against the header once inside the lab, where nothing can be fetched.
   if (Object.values(request.nodes).includes('nvidia')) await nvmlIncludeDirectory();
-  await run(['npm', 'run', '-s', 'build'], { cwd: PROJECT });
+  await buildOnce();
   // Made here so that it belongs to the caller rather than to root.
   mkdirSync(join(CACHE, 'images'), { recursive: true });
   // The command runs as root, and must not leave root's files in someone else's home.

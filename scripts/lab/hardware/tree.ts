@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import {
   appendFileSync,
   existsSync,
+  linkSync,
   mkdirSync,
   renameSync,
   rmSync,
@@ -61,8 +62,11 @@ export class Tree {
   deviceNode(path: string): void {
     if (this.exists(path)) return;
     this.directory(dirname(path));
-    if (process.getuid?.() === 0) execFileSync('mknod', ['-m', '666', join(this.root, path), 'c', '1', '3']);
-    else writeFileSync(join(this.root, path), '');
+    if (process.getuid?.() !== 0) return writeFileSync(join(this.root, path), '');
+    // Node.js has no mknod, and starting the program for each of a hundred nodes is slow.
+    const original = join(this.root, '.null');
+    if (!existsSync(original)) execFileSync('mknod', ['-m', '666', original, 'c', '1', '3']);
+    linkSync(original, join(this.root, path));
   }
 
   remove(...paths: string[]): void {
