@@ -1,14 +1,15 @@
 // The deployed agent of a node, as tests and benchmarks see it.
 import { readdirSync, readFileSync } from 'node:fs';
-import type { V1Pod } from '@kubernetes/client-node';
-import { kubectlJson } from './kubectl.ts';
+import { PODS } from '../../src/kube/resources.ts';
+import type { Pod } from '../../src/kube/types.ts';
+import { labClient } from './client.ts';
 
 const PORT = 9440;
 const AGENTS = 'app.kubernetes.io/name=berth,app.kubernetes.io/component=agent';
 
-export async function agentPod(node: string): Promise<V1Pod> {
-  const selection = ['--all-namespaces', `--selector=${AGENTS}`, `--field-selector=spec.nodeName=${node}`];
-  const { items } = await kubectlJson<{ items: V1Pod[] }>('get', 'pods', ...selection);
+export async function agentPod(node: string): Promise<Pod> {
+  const selection = { labelSelector: AGENTS, fieldSelector: `spec.nodeName=${node}` };
+  const { items } = await labClient().list(PODS, selection);
   const pod = items.find(({ metadata }) => !metadata?.deletionTimestamp);
   if (!pod) throw new Error(`${node} has no agent`);
   return pod;

@@ -43,11 +43,16 @@ export async function start(name: string, node?: string): Promise<void> {
 }
 
 /** Ends a component as a crash would. Asked politely, the API server waits a minute for its watchers. */
-export async function stop(name: string, node?: string): Promise<void> {
+export const stop = (name: string, node?: string): Promise<void> => end('SIGKILL', name, node);
+
+/** Asks a component to end, and waits until it has. A coordinator then leaves no Lease to run out. */
+export const terminate = (name: string, node?: string): Promise<void> => end('SIGTERM', name, node);
+
+async function end(signal: NodeJS.Signals, name: string, node?: string): Promise<void> {
   const id = knownId(name, node);
   const pid = runningPid(id);
   if (pid === undefined) return;
-  process.kill(pid, 'SIGKILL');
+  process.kill(pid, signal);
   await waitFor(`${id} to exit`, () => !isRunning(pid), 10);
   fs.rmSync(fileOf(id, 'pid'));
 }

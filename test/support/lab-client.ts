@@ -1,12 +1,17 @@
 import { randomUUID } from 'node:crypto';
 
+import { labClient } from '../../scripts/lab/client.ts';
+import { NAMESPACES } from '../../src/kube/resources.ts';
 import { afterTest, clientFor } from './kube-client.ts';
-import { kubectl, kubectlJson } from './lab.ts';
+import { kubectlJson } from './lab.ts';
 import { startRelay } from './relay.ts';
+
+let config;
 
 /** The lab's kubeconfig `cluster` entry, and its administrator's `user` entry. */
 export async function labEntries() {
-  const { clusters, users } = await kubectlJson('config', 'view', '--minify', '--flatten');
+  config ??= await kubectlJson('config', 'view', '--minify', '--flatten');
+  const { clusters, users } = structuredClone(config);
   return { cluster: clusters[0].cluster, admin: users[0].user };
 }
 
@@ -24,6 +29,6 @@ export async function relayedClient(options) {
 
 export async function newNamespace() {
   const name = `kube-test-${randomUUID()}`;
-  await kubectl('create', 'namespace', name);
+  await labClient().create(NAMESPACES, { metadata: { name } });
   return name;
 }

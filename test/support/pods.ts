@@ -1,21 +1,26 @@
 import assert from 'node:assert/strict';
+import { labClient } from '../../scripts/lab/client.ts';
+import { unlessNotFound } from '../../src/kube/errors.ts';
+import { NODES, PODS } from '../../src/kube/resources.ts';
 import { eventually } from './eventually.ts';
-import { apply, kubectl, kubectlJson } from './lab.ts';
+import { kubectl } from './lab.ts';
+
+const namespace = 'default';
 
 let made = 0;
 
-export const soon = (check) => eventually(check, { timeoutMs: 45_000, intervalMs: 200 });
+export const soon = (check) => eventually(check, { timeoutMs: 45_000, intervalMs: 50 });
 
 /** Creates a pod for the scheduler to put on a node, and returns its name. */
 export async function createPod(node, limits) {
   const name = `workload-${process.pid}-${made++}`;
-  await apply({
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata: { name, labels: { test: 'workload' } },
+  await labClient().create(PODS, {
+    metadata: { name, namespace, labels: { test: 'workload' } },
     spec: {
       nodeSelector: { 'kubernetes.io/hostname': node },
       terminationGracePeriodSeconds: 1,
+      // A volume makes the kubelet wait 0.3 s, both to start a pod and to end it.
+      automountServiceAccountToken: false,
       containers: [
         {
           name: 'main',
@@ -29,7 +34,7 @@ export async function createPod(node, limits) {
   return name;
 }
 
-export const podStatus = async (name) => (await kubectlJson('get', 'pod', name)).status;
+export const podStatus = async (name) => (await labClient().get(PODS, { name, namespace })).status;
 
 export async function untilRunning(name) {
   await soon(async () => {
@@ -55,9 +60,16 @@ export async function deviceNodesIn(name) {
     .sort();
 }
 
-export const deletePods = () => kubectl('delete', 'pods', '--selector=test=workload');
+export async function deletePods() {
+  const list = async () =>
+    (await labClient().list(PODS, { namespace, labelSelector: 'test=workload' })).items;
+  await Promise.all(
+    (await list()).map(({ metadata }) => labClient().delete(PODS, metadata).catch(unlessNotFound)),
+  );
+  await soon(async () => assert.deepEqual(await list(), []));
+}
 
-export const getNode = (name) => kubectlJson('get', 'node', name);
+export const getNode = (name) => labClient().get(NODES, { name });
 
 export function untilAllocatable(node, resource, count) {
   return soon(async () => {

@@ -50,7 +50,7 @@ function kubeletConfig(): object {
     authentication: { anonymous: { enabled: true }, webhook: { enabled: false } },
     authorization: { mode: 'AlwaysAllow' },
     // A change in a device's health reaches the Node no sooner than this.
-    nodeStatusUpdateFrequency: '1s',
+    nodeStatusUpdateFrequency: '200ms',
     nodeStatusReportFrequency: '5m',
     // The machine is the host's to manage.
     cgroupDriver: 'cgroupfs',
