@@ -4,6 +4,7 @@ import { agentPid, agentPod } from '../../scripts/lab/agent.ts';
 import { KUBELET_CONFIG } from '../../scripts/lab/node/config.ts';
 import { fingerprintOf } from '../../src/agent/topology/fingerprint.ts';
 import { NANOS_PER_UNIT, parseQuantity } from '../../src/api/quantity.ts';
+import { replaceAgent } from '../support/device-policies.ts';
 import { apply, kubectl, kubectlJson, nodePath, start, stop } from '../support/lab.ts';
 import { deletePods, getNode, runPod, soon, untilAllocatable } from '../support/pods.ts';
 
@@ -91,7 +92,8 @@ describe('the topology of a node with a real kubelet', function () {
 
   before(async () => {
     config = readFileSync(configFile, 'utf8');
-    await soon(() => leftByNfd('node-1'));
+    // A test ends this agent, which a back-off would then keep away.
+    await Promise.all([replaceAgent('node-1'), soon(() => leftByNfd('node-1'))]);
     await soon(() => switchTo(true));
   });
   afterEach(deletePods);
