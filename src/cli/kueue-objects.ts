@@ -49,7 +49,8 @@ export async function* objectFindings(client: KubeClient, config: QueueConfig): 
     const { annotations = {}, ownerReferences = [] } = workload.metadata ?? {};
     if (annotations[ANNOTATION.elasticJob] === 'true')
       note('Berth lacks elastic jobs', qualifiedName(workload));
-    const owner = ownerReferences.find(({ controller }) => controller);
+    // A LeaderWorkerSet owns its Workloads without controlling them.
+    const owner = ownerReferences.find(({ controller, kind }) => controller || kind === 'LeaderWorkerSet');
     if (owner && !isQueued(owner, config))
       note(`Berth would not queue a ${owner.kind}`, qualifiedName(workload));
   }
@@ -91,8 +92,11 @@ function differenceOf(file: Parameters<typeof readQueueConfig>[0]): string | und
 function isQueued({ apiVersion, kind }: { apiVersion: string; kind: string }, config: QueueConfig): boolean {
   const group = apiVersion.includes('/') ? apiVersion.split('/')[0] : '';
   const framework = (group === '' || group === 'apps' ? kind : `${group}/${kind}`).toLowerCase();
+  const serving = framework === 'pod' ? ['pod', 'deployment', 'statefulset'] : [framework];
+  // Kueue's file may list frameworks that Berth lacks.
+  const built = config.frameworks.filter((each) => DEFAULT_QUEUE_CONFIG.frameworks.includes(each));
   return (
-    config.frameworks.includes(framework) ||
+    built.some((each) => serving.includes(each)) ||
     config.externalFrameworks.some((each) => each.group === group && each.kind === kind)
   );
 }
