@@ -4,18 +4,18 @@ const words = (text: string): string[] => text.trim().split(/\s+/);
 /** Both values are honoured. */
 const SWITCHES = words('DisableWaitForPodsReady LocalQueueMetrics AdmissionFairSharing QuotaCheckStrategy');
 
-/** They choose how Kueue's own code gets to the same result. */
+/** They tune Kueue's own code, or work around a fault that Berth's cannot have. */
 const WITHOUT_EFFECT = words(`
   TLSOptions WorkloadRequestUseMergePatch RemoveFinalizersWithStrictPatch VectorizedResourceRequests
   SchedulingEquivalenceHashing SchedulerLongRequeueInterval TASAssignmentsEncodingByHostnamePrefix
-  TASCacheNodeMatchResults TASCachingRemainingResources TASCacheTopologyTree
-  KueueDRARejectWorkloadsWhenDRADisabled`);
+  TASCacheNodeMatchResults TASCachingRemainingResources TASCacheTopologyTree KueueDRARejectWorkloadsWhenDRADisabled
+  FlavorFungibilityPreserveScanProgress PrioritizePreemptorWorkloads RecomputeAssignmentUponPreemptionTargetsOverlap
+  CleanupProvisioningRequestsOnEviction LWSImmutableGroupSize`);
 
 const ON = words(`
-  PartialAdmission FlavorFungibility FlavorFungibilityPreserveScanProgress PrioritySortingWithinCohort
-  HierarchicalCohorts FairSharingPreemptWithinNominal FairSharingPrioritizeNonBorrowing ReclaimablePods
-  ObjectRetentionPolicies AdmissionGatedBy FinishOrphanedWorkloads ManagedJobsNamespaceSelectorAlwaysRespected
-  MetricForWorkloadCreationLatency MetricsForCohorts
+  PartialAdmission FlavorFungibility PrioritySortingWithinCohort HierarchicalCohorts FairSharingPreemptWithinNominal
+  FairSharingPrioritizeNonBorrowing ReclaimablePods ObjectRetentionPolicies AdmissionGatedBy FinishOrphanedWorkloads
+  ManagedJobsNamespaceSelectorAlwaysRespected MetricForWorkloadCreationLatency MetricsForCohorts
   TopologyAwareScheduling TASProfileMixed TASFailedNodeReplacement TASFailedNodeReplacementFailFast
   TASReplaceNodeOnPodTermination TASReplaceNodeOnNodeTaints TASMultiLayerTopology TASHandleOverlappingFlavors
   TASRecomputeAssignmentWithinSchedulingCycle TASValidateWorkloadSliceSize SkipReassignmentForPodOwnedWorkloads
@@ -29,14 +29,13 @@ const OFF = words(`
   MultiKueue MultiKueueAdaptersForCustomJobs MultiKueueAllowInsecureKubeconfigs MultiKueueKubeConfigPathValidation
   MultiKueueClusterProfile MultiKueueWaitForWorkloadAdmitted MultiKueueRedoAdmissionOnEvictionInWorker
   MultiKueueOrchestratedPreemption MultiKueueIncrementalDispatcherConfig MultiKueueManagerQuotaAutomation
-  MultiKueueIncrementalDispatcherRespectConfigOrder MultiKueueRemoteSpecSync CleanupProvisioningRequestsOnEviction
-  VisibilityOnDemand ElasticJobsViaWorkloadSlices ElasticJobsViaWorkloadSlicesWithTAS SparkApplicationIntegration
-  LWSImmutableGroupSize ConcurrentAdmission PriorityBoost CustomMetricLabels ShortWorkloadNames FailureRecoveryPolicy
-  TASReplaceNodeDueToNotReadyOverFixedTime TASBalancedPlacement TASRespectNodeAffinityPreferred
-  KueueDRAIntegrationConsumableCapacity SchedulerTimestampPreemptionBuffer SchedulerLibraryIntegration
-  FastQuotaReleaseInPodIntegration RejectUpdatesToCQWithInvalidOnFlavors WorkloadPriorityClassDefaulting
-  UnadmittedWorkloadsObservability UnadmittedWorkloadsExplicitStatus PrioritizePreemptorWorkloads
-  RecomputeAssignmentUponPreemptionTargetsOverlap`);
+  MultiKueueIncrementalDispatcherRespectConfigOrder MultiKueueRemoteSpecSync VisibilityOnDemand
+  ElasticJobsViaWorkloadSlices ElasticJobsViaWorkloadSlicesWithTAS SparkApplicationIntegration ConcurrentAdmission
+  PriorityBoost CustomMetricLabels ShortWorkloadNames FailureRecoveryPolicy TASReplaceNodeDueToNotReadyOverFixedTime
+  TASBalancedPlacement TASRespectNodeAffinityPreferred KueueDRAIntegrationConsumableCapacity
+  SchedulerTimestampPreemptionBuffer SchedulerLibraryIntegration FastQuotaReleaseInPodIntegration
+  RejectUpdatesToCQWithInvalidOnFlavors WorkloadPriorityClassDefaulting UnadmittedWorkloadsObservability
+  UnadmittedWorkloadsExplicitStatus`);
 
 /** Why a gate cannot have this value, if it cannot. */
 export function gateFault(name: string, value: boolean): string | undefined {

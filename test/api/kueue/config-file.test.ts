@@ -41,7 +41,7 @@ metrics:
   bindAddress: :8443
   enableClusterQueueResources: true
   localQueueMetrics: {localQueueSelector: {matchLabels: {shown: "yes"}}}
-featureGates: {PartialAdmission: true, MultiKueue: false, TASCacheTopologyTree: true}
+featureGates: {PartialAdmission: true, MultiKueue: false, TASCacheTopologyTree: true, PrioritizePreemptorWorkloads: true}
 `;
 
 describe("Kueue's configuration file", () => {
