@@ -1,3 +1,4 @@
+import { parseDuration } from '../../api/duration.ts';
 import { compileRegexp, RegexpError } from '../regexp.ts';
 import { quote } from '../text.ts';
 import { readRules } from './custom.ts';
@@ -10,8 +11,6 @@ const PCI_FIELDS = ['class', 'vendor', 'device', 'subsystem_vendor', 'subsystem_
 const USB_FIELDS = ['class', 'vendor', 'device', 'serial'];
 
 const MIN_INTERVAL_MS = 1000;
-const UNIT_MS: Readonly<Record<string, number>> = { ns: 1e-6, us: 1e-3, ms: 1, s: 1e3, m: 60e3, h: 3600e3 };
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|ms|s|m|h)/gy;
 
 /**
  * Reads an nfd-worker.conf, or throws an error that names the faulty key. `ignored` has the paths of the keys and
@@ -68,14 +67,7 @@ function readInterval(field: Field): number {
 
 function readDuration(field: Field): number {
   const text = field.text();
-  const unsigned = text.replace(/^[-+]/, '').replace(/[\u00b5\u03bc]s/g, 'us');
-  if (unsigned === '0') return 0;
-  const parts = [...unsigned.matchAll(DURATION_PART)];
-  if (parts.length === 0 || parts.map(([part]) => part).join('') !== unsigned) {
-    field.fail(`${quote(text)} is not a duration such as 60s or 1h30m`);
-  }
-  const ms = parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_MS[unit] ?? 0), 0);
-  return text.startsWith('-') ? -ms : ms;
+  return parseDuration(text) ?? field.fail(`${quote(text)} is not a duration such as 60s or 1h30m`);
 }
 
 /** The list is applied in order: `all` adds the usual sources, and `-name` takes one away. */
