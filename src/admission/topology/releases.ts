@@ -79,8 +79,8 @@ export function releasesOf<Pod extends Member>(
   return releases;
 }
 
-function rankOf(
-  { labels }: Member,
+export function rankOf(
+  { labels }: Pick<Member, 'labels'>,
   count: number,
   { request = {}, firstIndex }: Ranking,
 ): number | undefined {

@@ -10,35 +10,44 @@ export function hostnamesOf({ levels, domains }: Placement): string[] {
   return levels.at(-1) === HOSTNAME ? domains.map(({ values }) => values.at(-1) ?? '') : [];
 }
 
-/** `failedFor` names the sets that can no longer use the node. Gives new placements for those. */
+/** The hostname of each rank. */
+function hostnamesByRank({ domains }: Placement): string[] {
+  return domains.flatMap(({ values, count }) => Array.from({ length: count }, () => values.at(-1) ?? ''));
+}
+
+export function ranksByHostname(placement: Placement): Map<string, number[]> {
+  const ranks = new Map<string, number[]>();
+  for (const [rank, name] of hostnamesByRank(placement).entries()) {
+    if (!ranks.get(name)?.push(rank)) ranks.set(name, [rank]);
+  }
+  return ranks;
+}
+
+/** `lost` has, by pod set, the ranks that can no longer use their node. Gives new placements for those sets. */
 export function replaceNode(
   placer: TopologyPlacer,
   sets: readonly PlacedPods[],
-  hostname: string,
-  failedFor: ReadonlySet<string>,
+  lost: ReadonlyMap<string, readonly number[]>,
 ): Map<string, Placement> | undefined {
   placer.ledger.look();
   const placed = new Map<string, Placement>();
-  const isLost = ({ podSet }: PlacedPods, name: string): boolean =>
-    name === hostname && failedFor.has(podSet.name);
+  const keptBy = ({ podSet, placement }: PlacedPods): (string | undefined)[] =>
+    hostnamesByRank(placement).map((name, rank) =>
+      lost.get(podSet.name)?.includes(rank) ? undefined : name,
+    );
 
   function mendGroup(trial: Trial, group: [PlacedPods, ...PlacedPods[]]): boolean {
-    const kept = group.flatMap((set) => hostnamesOf(set.placement).filter((name) => !isLost(set, name)));
+    const kept = group.flatMap(keptBy).filter((name) => name !== undefined);
     if (kept.length === 0) return placer.placeGroup(trial, group, placed) === undefined;
 
     return group.every((set) => {
-      if (!failedFor.has(set.podSet.name)) return true;
+      if (!lost.has(set.podSet.name)) return true;
       const layout = placer.layoutOf(set);
       if (typeof layout === 'string') return false;
       const { tree, shape } = layout;
       const nodeOf = (name: string): Domain | undefined =>
         tree.domainOf(placer.ledger.hostsIn([HOSTNAME], [name])[0]);
-      const ranks = set.placement.domains.flatMap(({ values, count }) => {
-        const name = values.at(-1) ?? '';
-        return Array.from({ length: count }, () =>
-          isLost(set, name) ? undefined : { name, node: nodeOf(name) },
-        );
-      });
+      const ranks = keptBy(set).map((name) => (name === undefined ? name : { name, node: nodeOf(name) }));
       const neighbour = kept.map(nodeOf).find((node) => node !== undefined);
       if (!neighbour && shape.mode === 'required') return false;
 
@@ -64,7 +73,7 @@ export function replaceNode(
   }
 
   const groups = groupsOf(sets.map((set) => ({ ...set, count: podsIn(set.placement) })));
-  const damaged = groups.filter((group) => group.some(({ podSet }) => failedFor.has(podSet.name)));
+  const damaged = groups.filter((group) => group.some(({ podSet }) => lost.has(podSet.name)));
   return Trial.run((trial) => damaged.every((group) => mendGroup(trial, group))) ? placed : undefined;
 }
 

@@ -29,13 +29,14 @@ export function chargedUntil({ metadata, spec, status }: Pod): number {
 }
 
 function trimPod(pod: Pod): Pod {
-  const { labels, annotations, deletionTimestamp } = pod.metadata ?? {};
+  const { labels, annotations, creationTimestamp, deletionTimestamp } = pod.metadata ?? {};
   const { nodeName, nodeSelector, schedulingGates } = pod.spec ?? {};
   return {
     metadata: {
       ...outlineOf(pod).metadata,
       labels,
       annotations: { [ANNOTATION.workload]: annotations?.[ANNOTATION.workload] ?? '' },
+      creationTimestamp,
       deletionTimestamp,
     },
     spec: { containers: [], nodeName, nodeSelector, schedulingGates },

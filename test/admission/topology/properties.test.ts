@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { addedTo, replaceNode } from '../../../src/admission/topology/replacement.ts';
+import { addedTo, ranksByHostname, replaceNode } from '../../../src/admission/topology/replacement.ts';
 import { at, boundPod, cluster, HOST, LEVELS, NOBODY, node, pods, slices, where } from './cluster.ts';
 
 const RUNS = { numRuns: Number(process.env.BERTH_RUNS ?? 100) };
@@ -127,7 +127,8 @@ describe('topology placement, against an exhaustive search', () => {
         placer.occupy('w', held);
         placer.ledger.setNode(lost.path[2], undefined);
 
-        const mended = replaceNode(placer, held, lost.path[2], new Set(['main']))?.get('main');
+        const ranks = ranksByHostname(placement).get(lost.path[2]);
+        const mended = replaceNode(placer, held, new Map([['main', ranks]]))?.get('main');
         const left = nodes.filter((each) => each !== lost);
         const pinned = before.map((each) => (each === lost ? undefined : each));
         assert.equal(mended !== undefined, exists(left, ask, pinned));

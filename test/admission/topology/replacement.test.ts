@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { replaceNode } from '../../../src/admission/topology/replacement.ts';
+import { ranksByHostname, replaceNode } from '../../../src/admission/topology/replacement.ts';
 import { at, cluster, pods, show } from './cluster.ts';
 
 /** The node `lost` is gone. Each set comes with its placement. */
@@ -7,8 +7,8 @@ function replace(nodes, ...sets) {
   const placer = cluster(nodes);
   const held = sets.map(([set, text]) => ({ ...set, placement: at(text) }));
   placer.occupy('w', held);
-  const failedFor = new Set(sets.filter(([, text]) => text.includes('lost')).map(([set]) => set.podSet.name));
-  const placed = replaceNode(placer, held, 'lost', failedFor);
+  const lost = held.map(({ podSet, placement }) => [podSet.name, ranksByHostname(placement).get('lost')]);
+  const placed = replaceNode(placer, held, new Map(lost.filter(([, ranks]) => ranks)));
   return placed && [...placed.values()].map(show).join(' | ');
 }
 

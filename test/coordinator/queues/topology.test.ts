@@ -41,15 +41,21 @@ const pod = (name, index, spec = { schedulingGates: [{ name: GATE.topology }] })
   metadata: {
     name,
     namespace: 'ns',
+    creationTimestamp: new Date().toISOString(),
     labels: { [LABEL.podSet]: 'main', i: index },
     annotations: { [ANNOTATION.workload]: 'w' },
   },
   spec: { containers: [{ resources: { requests: { gpu: '1' } } }], ...spec },
 });
-const running = (name, host) => pod(name, '', { nodeName: host, nodeSelector: { [HOST]: host } });
+const aged = (each, ms) => ({
+  ...each,
+  metadata: { ...each.metadata, creationTimestamp: new Date(Date.now() - ms).toISOString() },
+});
+const running = (name, host, index = '') =>
+  pod(name, index, { nodeName: host, nodeSelector: { [HOST]: host } });
 
-/** A Workload with a pod on each of `a` and `b`. Delays are not waited for. */
-function setUp(names, workload = {}) {
+/** A Workload with a pod on each of `a` and `b`, unless told otherwise. Delays are not waited for. */
+function setUp(names, { assigned = 'a:1 b:1', count = 2, ...workload } = {}) {
   const queued = new Map();
   const world = { delays: [], writes: [], changes: 0, watches: [] };
   const [nodes, workloads, startedPods, flavors, topologies] = Array.from({ length: 5 }, () => cache());
@@ -85,13 +91,13 @@ function setUp(names, workload = {}) {
   for (const name of names) nodes.put(node(name));
   topologies.put({ metadata: { name: 'dc' }, spec: { levels: LEVELS.map((nodeLabel) => ({ nodeLabel })) } });
   flavors.put({ metadata: { name: 'f' }, ...FLAVOR });
-  const set = pods(2, { required: 'rack', podIndexLabel: 'i' });
+  const set = pods(count, { required: 'rack', podIndexLabel: 'i' });
   workloads.put({
     metadata: { name: 'w', namespace: 'ns', uid: 'uid', ...workload.metadata },
     spec: { podSets: [set.podSet] },
     status: {
       conditions: [{ type: 'Admitted', status: 'True' }],
-      admission: { podSetAssignments: [{ name: 'main', topologyAssignment: compact(at('a:1 b:1')) }] },
+      admission: { podSetAssignments: [{ name: 'main', topologyAssignment: compact(at(assigned)) }] },
       ...workload.status,
     },
   });
@@ -243,8 +249,57 @@ describe('a failed node', () => {
     await world.settle();
     assert.deepEqual(world.writes, []);
     world.startedPods.put({ ...running('p', 'a'), status: { phase: 'Failed' } });
+    world.startedPods.put(pod('successor', '0'));
     await world.settle();
     assert.equal(world.assigned(), 'c:1 b:1');
+  });
+
+  it('is not one that is cordoned when its last pod succeeds, though the Workload has yet to hear', async () => {
+    const world = setUp(['a', 'b']);
+    world.startedPods.put(running('other', 'b'));
+    world.nodes.put(node('a', { unschedulable: true }));
+    world.startedPods.put({ ...running('p', 'a'), status: { phase: 'Succeeded' } });
+    await world.settle();
+    assert.deepEqual(world.writes, []);
+  });
+
+  it('gives up the place of a pod that has waited 30 seconds, while a sibling stays', async () => {
+    for (const successor of [pod('new', '0'), pod('new', '0', { nodeSelector: { [HOST]: 'a' } })]) {
+      const world = setUp(['a', 'c'], { assigned: 'a:2' });
+      world.nodes.put(node('a', { unschedulable: true }));
+      world.startedPods.put(running('sibling', 'a', '1'));
+      world.startedPods.put(aged(successor, 10_000));
+      await world.settle();
+      assert.deepEqual([world.writes, Math.round(world.delays[0] / 10_000)], [[], 2]);
+
+      world.startedPods.remove('ns/new');
+      world.startedPods.put(aged(successor, 30_000));
+      await world.settle();
+      assert.equal(world.assigned(), 'c:1 a:1');
+      const { spec, status } = world.startedPods.get('ns/new');
+      assert.deepEqual(
+        [spec.nodeSelector[HOST], status?.phase],
+        successor.spec.nodeSelector ? ['a', 'Failed'] : ['c', undefined],
+      );
+    }
+  });
+
+  it('is not one that went after its pods were done, when another pod is tried again', async () => {
+    const status = { reclaimablePods: [{ name: 'main', count: 2 }] };
+    for (const [index, assigned, host] of [
+      ['3', 'x:1 y:1 a:1 b:1', 'b'],
+      ['none', 'x:1 y:1 a:1 b:1', 'b'],
+      ['0', 'c:1 y:1 a:1 b:1', 'c'],
+    ]) {
+      const world = setUp(['a', 'b', 'c'], { assigned: 'x:1 y:1 a:1 b:1', count: 4, status });
+      world.startedPods.put(running('p', 'a', '2'));
+      world.startedPods.put(pod('retry', index));
+      await world.settle();
+      assert.deepEqual(
+        [world.eviction(), world.assigned(), world.nodeOf('retry')],
+        [undefined, assigned, host],
+      );
+    }
   });
 
   it('does not matter to a job that needs no more pods than it has', async () => {

@@ -7,6 +7,7 @@ import { startChangesOf, StartConflict } from '../../../jobs/templates.ts';
 import { isRefusal, messageOf } from '../../../kube/errors.ts';
 import { parseQualifiedName } from '../../../kube/objects.ts';
 import type { Pod } from '../../../kube/types.ts';
+import { inBatches } from '../batches.ts';
 import type { QueueContext } from '../context.ts';
 import { isManagedNamespace } from '../jobs/namespaces.ts';
 import { chargedUntil } from '../started-pods.ts';
@@ -14,7 +15,6 @@ import type { Found, Parties } from './parties.ts';
 import type { PodWrites } from './pod-writes.ts';
 import { amendWorkload, createWorkload, Hindrance, retireWorkload } from './workload-writes.ts';
 
-const WRITES_AT_ONCE = 16;
 /** The pods of a group are created one by one, so most hindrances pass before anyone needs to be told. */
 const PATIENCE_MS = 2000;
 
@@ -88,10 +88,11 @@ export class PodKeeper {
     const { workloads, flavors, owners } = this.#context;
     if (start.length === 0) return;
     let conflict: string | undefined;
-    const prepared = start.flatMap(({ pod, podSet }) => {
+    const starts = start.flatMap(({ pod, podSet }) => {
       try {
         const changes = startChangesOf(workload, (name) => flavors.get(name)).get(podSet) ?? {};
-        return [{ pod, wanted: started(pod, changes) }];
+        const wanted = started(pod, changes);
+        return [() => this.#writes.start(pod, wanted)];
       } catch (error) {
         if (!(error instanceof StartConflict)) throw error;
         conflict = `The pod cannot start: ${error.message}`;
@@ -106,14 +107,7 @@ export class PodKeeper {
       return owners.changed(party.workloadKey);
     }
     // A change of the Workload may be its eviction, and brings the party back here.
-    const isCurrent = (): boolean => workloads.get(party.workloadKey) === workload;
-    await inBatches(
-      prepared.map(
-        ({ pod, wanted }) =>
-          async () =>
-            isCurrent() ? this.#writes.start(pod, wanted) : undefined,
-      ),
-    );
+    await inBatches(starts, () => workloads.get(party.workloadKey) === workload);
   }
 
   /** Deleting the Workload deletes its pods. A StatefulSet would only get a new one, so its own is kept. */
@@ -133,14 +127,4 @@ export class PodKeeper {
     this.#told.set(pod, message);
     this.#context.runner.warn({ apiVersion: 'v1', kind: 'Pod', metadata: pod.metadata }, reason, message);
   }
-}
-
-/** One write that fails keeps none of the others back. */
-async function inBatches(writes: readonly (() => Promise<void>)[]): Promise<void> {
-  const failures: unknown[] = [];
-  for (let from = 0; from < writes.length; from += WRITES_AT_ONCE) {
-    const batch = writes.slice(from, from + WRITES_AT_ONCE);
-    await Promise.all(batch.map((write) => write().catch((error: unknown) => failures.push(error))));
-  }
-  if (failures.length > 0) throw failures[0];
 }

@@ -5,11 +5,17 @@ import { isLonePod } from '../../../admission/lifecycle/standing.ts';
 import type { Placement } from '../../../admission/model.ts';
 import type { PlacedPods } from '../../../admission/topology/hosts.ts';
 import type { TopologyPlacer } from '../../../admission/topology/placer.ts';
-import { addedTo, hostnamesOf, replaceNode } from '../../../admission/topology/replacement.ts';
+import {
+  addedTo,
+  hostnamesOf,
+  ranksByHostname,
+  replaceNode,
+} from '../../../admission/topology/replacement.ts';
 import { timeText } from '../../../api/conditions.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { compact } from '../../../api/kueue/topology-assignment.ts';
 import type { WorkloadStatus } from '../../../api/kueue/workload.ts';
+import { isDeleted } from '../../../jobs/pods/marks.ts';
 import { unlessNotFound } from '../../../kube/errors.ts';
 import { qualifiedName, unchangedSince } from '../../../kube/objects.ts';
 import type { Pod } from '../../../kube/types.ts';
@@ -45,12 +51,15 @@ export class FailedNodes {
   /** A pod's node selector is final, so one that waits for a lost node is failed, for its owner to replace. */
   async failStrandedPods(workload: Workload, sets: readonly CheckedSet[], now: number): Promise<void> {
     for (const { placement, pods, failed } of sets) {
-      const assigned = new Set(hostnamesOf(placement));
-      const isLost = (name: string): boolean =>
-        !assigned.has(name) || (isLonePod(workload) && failed.has(name));
-      for (const pod of assigned.size > 0 ? pods : []) {
+      const unbound = pods.filter((pod) => !isGated(pod) && !pod.spec?.nodeName);
+      if (unbound.length === 0 || hostnamesOf(placement).length === 0) continue;
+      const places = ranksByHostname(placement);
+      for (const pod of pods)
+        if (pod.spec?.nodeName && !isDeleted(pod)) places.get(hostnameOf(pod) ?? '')?.pop();
+      for (const pod of unbound) {
         const hostname = hostnameOf(pod);
-        if (hostname === undefined || isGated(pod) || pod.spec?.nodeName || !isLost(hostname)) continue;
+        if (hostname === undefined) continue;
+        if (places.get(hostname)?.length && !(isLonePod(workload) && failed.has(hostname))) continue;
         await this.#fail(pod, `The node ${hostname}, which the pod was assigned to, has failed`, now);
       }
     }
@@ -66,7 +75,7 @@ export class FailedNodes {
     this.forget(key);
 
     const movable = isLonePod(workload) ? sets.filter(({ pods }) => pods.some(isGated)) : sets;
-    const hostnames = [...new Set(movable.flatMap(({ failed }) => [...failed]))];
+    const hostnames = [...new Set(movable.flatMap(({ failed }) => [...failed.keys()]))];
     const evict = (message: string): WorkloadStatus =>
       evicted(workload, { reason: 'NodeFailures', message }, now);
     if (hostnames.length > 1) {
@@ -81,8 +90,10 @@ export class FailedNodes {
     if (!isDeepStrictEqual(unhealthyNodes, [{ name }])) return { ...status, unhealthyNodes: [{ name }] };
     if (!this.#placer.whole) return undefined;
 
-    const failedFor = new Set(sets.filter(({ failed }) => failed.has(name)).map(({ podSet }) => podSet.name));
-    const placements = replaceNode(this.#placer, held, name, failedFor);
+    const lost = sets
+      .filter(({ failed }) => failed.has(name))
+      .map(({ podSet, failed }) => [podSet.name, failed.get(name) ?? []] as const);
+    const placements = replaceNode(this.#placer, held, new Map(lost));
     if (!placements) return evict(`Its node ${name} has failed, and no other can take its place`);
     this.#placer.occupy(replacementOf(key), additions(held, placements));
     return withPlacements(status, placements);

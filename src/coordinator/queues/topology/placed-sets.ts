@@ -1,15 +1,20 @@
 import type { Placement } from '../../../admission/model.ts';
+import type { Ranking } from '../../../admission/topology/releases.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { GATE, LABEL } from '../../../api/kueue/names.ts';
 import { expand } from '../../../api/kueue/topology-assignment.ts';
 import type { PodSet } from '../../../api/kueue/workload.ts';
+import { hasGate } from '../../../jobs/pods/marks.ts';
 import type { Pod } from '../../../kube/types.ts';
 import { chargedUntil } from '../started-pods.ts';
+
+const JOB_INDEX = 'batch.kubernetes.io/job-completion-index';
 
 /** A pod set that has a topology assignment. */
 export interface PlacedSet {
   podSet: PodSet;
   placement: Placement;
+  ranking: Ranking;
   /** Those that have not ended. */
   pods: Pod[];
 }
@@ -25,14 +30,22 @@ export function placedSetsOf({ spec, status }: Workload, pods: readonly Pod[] = 
     const own = pods.filter(
       (pod) => pod.metadata?.labels?.[LABEL.podSet] === name && chargedUntil(pod) > now,
     );
-    return [{ podSet, placement: expand(topologyAssignment), pods: own }];
+    const ranking = {
+      request: podSet.topologyRequest,
+      firstIndex: firstIndexOf(podSet, spec?.podSets ?? []),
+    };
+    return [{ podSet, placement: expand(topologyAssignment), ranking, pods: own }];
   });
 }
 
-export function isGated({ spec }: Pod): boolean {
-  return spec?.schedulingGates?.some(({ name }) => name === GATE.topology) ?? false;
+export function isGated(pod: Pod): boolean {
+  return hasGate(pod, GATE.topology);
 }
 
-export function isLeaving({ metadata }: Pod): boolean {
-  return metadata?.deletionTimestamp !== undefined;
+/** A leader and its workers are numbered together, the leader first, unless each set is a Job of its own. */
+function firstIndexOf(podSet: PodSet, all: readonly PodSet[]): number {
+  const { podSetGroupName, podIndexLabel } = podSet.topologyRequest ?? {};
+  if (podSetGroupName === undefined || podIndexLabel === JOB_INDEX) return 0;
+  const group = all.filter((each) => each.topologyRequest?.podSetGroupName === podSetGroupName);
+  return group.find((each) => each.count === 1) === podSet ? 0 : 1;
 }
