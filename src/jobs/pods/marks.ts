@@ -4,8 +4,10 @@ import type { Pod } from '../../kube/types.ts';
 import { positiveInteger } from '../keys.ts';
 
 export const TERMINATION_TARGET = 'TerminationTarget';
+export const EVICTED = 'WorkloadEvicted';
 export const STATEFUL_SET_PARENT = 'statefulset';
 export const STATEFUL_SET_INDEX = 'apps.kubernetes.io/pod-index';
+export const STATEFUL_SET_POD_NAME = 'statefulset.kubernetes.io/pod-name';
 
 export function hasGate({ spec }: Pod, gate: string = GATE.admission): boolean {
   return spec?.schedulingGates?.some(({ name }) => name === gate) ?? false;
@@ -26,6 +28,11 @@ export function isDeleted({ metadata }: Pod): boolean {
 
 export function hasEnded({ status }: Pod): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Failed';
+}
+
+export function wasEvicted({ status }: Pod): boolean {
+  const target = status?.conditions?.find(({ type }) => type === TERMINATION_TARGET);
+  return target?.reason?.startsWith(EVICTED) ?? false;
 }
 
 export function groupOf({ metadata }: Pod): string | undefined {

@@ -1,6 +1,6 @@
 import type { Workload } from '../../api/kueue/kinds.ts';
 import type { Pod } from '../../kube/types.ts';
-import { hasEnded, hasFinalizer, hasGate, isDeleted, isServing } from './marks.ts';
+import { hasEnded, hasFinalizer, hasGate, isDeleted, isServing, wasEvicted } from './marks.ts';
 import type { Allowances } from './roles.ts';
 
 /**
@@ -8,7 +8,7 @@ import type { Allowances } from './roles.ts';
  * - `started`: let through, whether or not it has a node yet.
  * - `leaving`: deleted, but still on its node.
  * - `done`: it has succeeded, and its quota is no longer needed.
- * - `lost`: it has failed or was deleted, and another may take its place.
+ * - `lost`: it has failed, or was deleted or evicted, and another may take its place.
  */
 export type State = 'waiting' | 'started' | 'leaving' | 'done' | 'lost';
 
@@ -29,6 +29,8 @@ export interface Party {
   workload?: Workload;
   /** What a StatefulSet asks for. Absent once it is gone. */
   replicas?: number;
+  /** That of a StatefulSet's first pod. */
+  firstOrdinal?: number;
   /** Why its pods cannot be given what the admission asks for. */
   conflict?: string;
 }
@@ -37,7 +39,9 @@ export function stateOf(pod: Pod, stillCharged: boolean): State {
   if (hasEnded(pod)) {
     // A deleted pod with no finalizer is about to vanish, whatever it exited with.
     const lasts = !isDeleted(pod) || hasFinalizer(pod);
-    return pod.status?.phase === 'Succeeded' && lasts && !isServing(pod) ? 'done' : 'lost';
+    // Many a program exits with 0 when it is told to stop.
+    const isThrough = pod.status?.phase === 'Succeeded' && !wasEvicted(pod) && !isServing(pod);
+    return isThrough && lasts ? 'done' : 'lost';
   }
   if (isDeleted(pod)) return stillCharged ? 'leaving' : 'lost';
   return hasGate(pod) ? 'waiting' : 'started';

@@ -3,7 +3,7 @@ import type { Workload } from '../../api/kueue/kinds.ts';
 import { conditionOf, is, mayRun } from '../../api/kueue/workload-state.ts';
 import type { Pod } from '../../kube/types.ts';
 import type { Progress } from '../progress.ts';
-import { hasEnded, hasFinalizer, isDeleted, isUnretriable, TERMINATION_TARGET } from './marks.ts';
+import { EVICTED, hasEnded, hasFinalizer, isDeleted, isUnretriable, wasEvicted } from './marks.ts';
 import { isOut, type Member, ownersOf, type Party, podsIn } from './members.ts';
 import { progressOf } from './progress.ts';
 import { roleOf } from './roles.ts';
@@ -30,7 +30,6 @@ export interface Plan {
 }
 
 const NOTHING = { joining: [], start: [], surplus: [], release: [], misfits: [] };
-const EVICTED = 'WorkloadEvicted';
 
 export function planFor(whole: Party): Plan {
   const { workload } = whole;
@@ -125,7 +124,7 @@ function unseated({ kind }: Party, { roles, strangers }: Seating): Pick<Plan, 's
   if (kind === 'statefulset') {
     // Its controller would replace a deleted pod at once.
     const message = 'Its StatefulSet was admitted with fewer replicas. Scale it to 0 first';
-    const waiting = podsIn(extra, 'waiting').map((pod) => ({ pod, message }));
+    const waiting = [...podsIn(extra, 'waiting'), ...waitingStrangers].map((pod) => ({ pod, message }));
     return { surplus: podsIn(extra, 'started'), misfits: [...misfits, ...waiting] };
   }
   const surplus = extra.map(({ pod }) => pod);
@@ -154,9 +153,4 @@ function noLongerAwaited({ members, missing }: Role): Pod[] {
   const awaited = gone.filter((pod) => !isDeleted(pod) || wasEvicted(pod));
   const kept = new Set(awaited.toReversed().slice(0, missing));
   return gone.filter((pod) => !kept.has(pod));
-}
-
-function wasEvicted({ status }: Pod): boolean {
-  const target = status?.conditions?.find(({ type }) => type === TERMINATION_TARGET);
-  return target?.reason?.startsWith(EVICTED) ?? false;
 }

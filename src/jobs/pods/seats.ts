@@ -2,6 +2,7 @@
 import type { Workload } from '../../api/kueue/kinds.ts';
 import type { PodSet } from '../../api/kueue/workload.ts';
 import type { Pod } from '../../kube/types.ts';
+import { STATEFUL_SET_INDEX } from './marks.ts';
 import { type Member, type Party, podsIn } from './members.ts';
 import { type Allowances, roleOf } from './roles.ts';
 
@@ -25,22 +26,30 @@ export interface Role {
 
 export interface Seating {
   roles: Role[];
-  /** The Workload has no pod set for these. */
+  /** The Workload has no pod set for these, or was made before their StatefulSet had them. */
   strangers: Member[];
 }
 
-export function seatingOf({ kind, members, allowances }: Party, workload: Workload): Seating {
+export function seatingOf(party: Party, workload: Workload): Seating {
+  const { kind, members, allowances } = party;
   const podSets = workload.spec?.podSets ?? [];
   const byRole = new Map(podSets.map(({ name }): [string, Member[]] => [name, []]));
   const strangers: Member[] = [];
   for (const member of members) {
     const role = kind === 'group' ? roleOf(member.pod) : (podSets[0]?.name ?? '');
-    (byRole.get(role) ?? strangers).push(member);
+    const isAdded = kind === 'statefulset' && isBeyond(member, party, podSets[0]?.count);
+    (isAdded ? strangers : (byRole.get(role) ?? strangers)).push(member);
   }
   return {
     roles: podSets.map((podSet) => seat(byRole.get(podSet.name) ?? [], podSet, workload, allowances)),
     strangers,
   };
+}
+
+/** It must not take the seat of a lower ordinal whose pod is being replaced, or that one would never come back. */
+function isBeyond({ pod, state, starting }: Member, { firstOrdinal = 0 }: Party, count = 0): boolean {
+  const ordinal = Number(pod.metadata?.labels?.[STATEFUL_SET_INDEX]);
+  return state === 'waiting' && !starting && ordinal >= firstOrdinal + count;
 }
 
 function seat(members: Member[], podSet: PodSet, workload: Workload, allowances: Allowances): Role {

@@ -224,6 +224,15 @@ describe('the review of a Deployment or a StatefulSet', () => {
     );
   });
 
+  it('keeps the default queue of one that is replaced by its own manifest', async () => {
+    for (const reviewer of [deploymentReviewer, statefulSetReviewer]) {
+      const options = { stored: DEFAULT_QUEUE };
+      const oldObject = await marked(reviewer, parent({ template: template() }, {}), options);
+      const object = await marked(reviewer, parent({ template: template() }, {}), { ...options, oldObject });
+      assert.deepEqual(object, oldObject);
+    }
+  });
+
   it("warns of a Deployment's label that only its pods could heed", async () => {
     const labels = { ...QUEUED, [LABEL.maxExecTimeSeconds]: '60' };
     const object = await marked(deploymentReviewer, parent({ template: template() }, labels));

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { ANNOTATION } from '../../../src/api/kueue/names.ts';
+import { STATEFUL_SET_INDEX } from '../../../src/jobs/pods/marks.ts';
 import { planFor } from '../../../src/jobs/pods/plan.ts';
 import { FINISHED, party, pod, PREEMPTED, workload } from './examples.ts';
 
@@ -110,6 +111,13 @@ describe('the plan for a pod group', () => {
     assert.deepEqual(writes(plan(gone(false))), { release: 'a,b' });
   });
 
+  it('does not take an evicted pod that exits with 0 for one that is through', () => {
+    const stopped = ['a', 'b'].map((name) => pod(name, { phase: 'Succeeded', deleted: true, evicted: true }));
+    const { progress } = plan(stopped, { conditions: PREEMPTED });
+    assert.deepEqual([progress.finished, progress.reclaimable], [undefined, new Map([['worker', 0]])]);
+    assert.deepEqual(writes(plan([...stopped, pod('c'), pod('d')])), { start: 'c,d', release: 'a,b' });
+  });
+
   it('gives the quota of a pod that succeeded back for good, even if the pod is made to vanish', () => {
     const { progress } = plan([running('a', { ready: true }), pod('b', { phase: 'Succeeded' })]);
     assert.deepEqual([progress.reclaimable, progress.podsReady], [new Map([['worker', 1]]), true]);
@@ -186,6 +194,20 @@ describe('the plan for a StatefulSet', () => {
 
   it('leaves pods beyond the admitted count gated, since deleted ones would come back', () => {
     assert.deepEqual(writes(set([running('a'), pod('b'), pod('c')], 3)), { start: 'b', misfits: 'c' });
+  });
+
+  it('keeps the seat of a pod that is being replaced from one beyond the admitted count', () => {
+    const nth = (index, phase) => pod(`db-${index}`, { phase, labels: { [STATEFUL_SET_INDEX]: `${index}` } });
+    const pods = [nth(1, 'Running'), nth(2)];
+    assert.deepEqual(writes(set(pods, 3)), { misfits: 'db-2' });
+    assert.deepEqual(writes(set([...pods, nth(0)], 3)), { start: 'db-0', misfits: 'db-2' });
+    const fromOne = party(pods, {
+      kind: 'statefulset',
+      replicas: 2,
+      firstOrdinal: 1,
+      workload: workload([]),
+    });
+    assert.deepEqual(writes(planFor(fromOne)), { start: 'db-2' });
   });
 
   it('is on hold with no replicas, and until a Workload without quota has the new count', () => {

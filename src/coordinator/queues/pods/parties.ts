@@ -105,6 +105,7 @@ export class Parties {
       kind: isSet ? 'statefulset' : 'group',
       set,
       replicas,
+      firstOrdinal: set?.spec?.ordinals?.start,
       ...this.#with(pods, workloadKey, workload),
     };
   }
@@ -160,6 +161,7 @@ function trimPod(pod: Pod): Pod {
 /** One that is not queued keeps no spec. */
 function trimSet(set: StatefulSet): StatefulSet {
   if (parentOf(set.spec?.template) !== STATEFUL_SET_PARENT) return outlineOf(set);
-  const spec = { replicas: set.spec?.replicas, selector: {}, template: {} };
+  const { replicas, ordinals } = set.spec ?? {};
+  const spec = { replicas, ordinals, selector: {}, template: {} };
   return { metadata: withoutManagedFields(set).metadata, spec };
 }

@@ -1,5 +1,5 @@
 // Deployments and StatefulSets are never held back. Their templates are marked, so that their pods are.
-import { ANNOTATION, LABEL } from '../../../api/kueue/names.ts';
+import { ANNOTATION, DEFAULT_LOCAL_QUEUE, LABEL } from '../../../api/kueue/names.ts';
 import { shapeOf, withRequests } from '../../../api/kueue/pod-shape.ts';
 import { annotationPath, faultIf, keyChangeFaults, keyFaults, labelPath } from '../../../jobs/job-faults.ts';
 import { admissionGatesOf, asksForQueue, executionLimitOf, queueOf } from '../../../jobs/keys.ts';
@@ -27,6 +27,8 @@ function reviewerOf(
   return {
     async setDefaults(review) {
       const { object, oldObject, config } = review;
+      // `kubectl replace` sends the manifest as it was written, without the label.
+      if (oldObject && queueOf(oldObject) === DEFAULT_LOCAL_QUEUE) await setDefaultQueue(review);
       if (!isQueued(oldObject)) {
         if (await managedAncestorOf(review)) return { errors: await childFaults(review) };
         // An update does not sweep in one that is older than the default queue: that would replace its pods.
