@@ -2,10 +2,10 @@ import { compareEntries, type Entry } from './entry.ts';
 import type { Queue } from './forest.ts';
 import { Line, Shape, shapeKeyOf } from './line.ts';
 import { getOrAdd, SetMap } from './maps.ts';
-import { Misfit } from './plan.ts';
+import type { Misfit } from './plan.ts';
 import { reachOf } from './preemption/rights.ts';
 import type { Account } from './quota.ts';
-import { type Reason, withObstacles } from './reasons.ts';
+import { withObstacles } from './reasons.ts';
 import type { World } from './world.ts';
 
 /** The workloads that stand in line: which to try next, and which a change can help. */
@@ -22,6 +22,7 @@ export class Backlog {
   // Both by the account at the root.
   readonly #needing = new SetMap<Account, Line>();
   readonly #watching = new SetMap<Account, Shape>();
+  readonly #deterredBy = new SetMap<Queue, Shape>();
   readonly #needingNodes = new Set<Shape>();
 
   constructor(world: World) {
@@ -45,6 +46,7 @@ export class Backlog {
     this.#shapes.set(entry, shape);
     this.untold.add(entry);
     shape.members.add(entry);
+    this.#wakeDeterredBy(queue);
     if (!known) {
       line.shapes.set(key, shape);
       line.list(shape);
@@ -62,6 +64,14 @@ export class Backlog {
     shape.untold?.delete(entry);
     shape.members.delete(entry);
     if (shape.head === entry) this.#replaceHead(shape);
+    this.#wakeDeterredBy(shape.line.queue);
+  }
+
+  /** The first of each shape, in no order. */
+  *headsIn(queue: Queue): Iterable<Entry> {
+    for (const line of this.#lines.get(queue)?.values() ?? []) {
+      for (const { head } of line.shapes.values()) yield head;
+    }
   }
 
   /** Of the LocalQueue that has used least, if they take turns. */
@@ -91,16 +101,23 @@ export class Backlog {
     if (front) this.wake(front);
   }
 
-  park(shape: Shape, cause: Misfit | Reason): void {
-    const { needs, watches, needsNodes } = cause instanceof Misfit ? cause : new Misfit();
+  /** For when its LocalQueues' turns change, which also order its workloads as victims. */
+  reorder(queue: Queue): void {
+    this.unsettled.add(queue);
+    for (const { root } of queue.accounts) this.stir(root, () => false);
+  }
+
+  park(shape: Shape, misfit: Misfit): void {
+    const { needs, watches, needsNodes, rivals } = misfit;
     this.#unlist(shape);
-    shape.parked = { needs, watches: [...watches].map(({ root }) => root) };
+    shape.parked = { needs, watches: [...watches].map(({ root }) => root), rivals };
     shape.line.list(shape);
     for (const { root } of needs.keys()) this.#needing.add(root, shape.line);
     for (const root of shape.parked.watches) this.#watching.add(root, shape);
+    for (const queue of rivals) this.#deterredBy.add(queue, shape);
     if (needsNodes) this.#needingNodes.add(shape);
 
-    const reason = cause instanceof Misfit ? withObstacles(shape.reason, cause.obstacles) : cause;
+    const reason = misfit.reason ?? withObstacles(shape.reason, misfit.obstacles);
     const concerned = shape.line.queue.spec.strict ? [shape.head] : shape.members;
     if (reason !== shape.reason) for (const entry of concerned) this.untold.add(entry);
     for (const entry of shape.untold ?? []) this.untold.add(entry);
@@ -148,6 +165,10 @@ export class Backlog {
     for (const line of this.#lines.get(queue)?.values() ?? []) this.#forget(line);
   }
 
+  #wakeDeterredBy(queue: Queue): void {
+    for (const shape of this.#deterredBy.get(queue)) this.wake(shape);
+  }
+
   #forget(line: Line): void {
     this.#lines.get(line.queue)?.delete(line.localQueue);
     for (const { root } of line.queue.accounts) this.#needing.delete(root, line);
@@ -176,6 +197,7 @@ export class Backlog {
     shape.line.unlist(shape);
     if (!shape.parked) return;
     for (const root of shape.parked.watches) this.#watching.delete(root, shape);
+    for (const queue of shape.parked.rivals) this.#deterredBy.delete(queue, shape);
     this.#needingNodes.delete(shape);
   }
 

@@ -89,6 +89,7 @@ export class AdmissionCore {
     this.#register.change(entry, () => {
       if (!sameDemand && !isSame(entry.demand.podSets, demand.podSets)) entry.hold = undefined;
       if (!sameDemand) entry.demand = demand;
+      if (!known || !sameDemand) entry.arrivedAt = this.#world.ledger.version;
       if (holding) entry.told = undefined;
       else entry.doomed = false;
       const reservation = sameReservation ? entry.holding?.reservation : undefined;
@@ -183,7 +184,7 @@ export class AdmissionCore {
   #reorder(localQueue: string): void {
     const { catalog, forest } = this.#world;
     const queue = forest.queues.get(catalog.localQueues.get(localQueue)?.clusterQueue ?? '');
-    if (queue?.spec.byUsage) this.#backlog.unsettled.add(queue);
+    if (queue?.spec.byUsage) this.#backlog.reorder(queue);
   }
 
   #reroute(localQueue: string): void {

@@ -5,11 +5,15 @@ import type { Reason } from './reasons.ts';
 export interface Hold {
   reservation: Reservation;
   victims: readonly Entry[];
+  /** The ledger's version when somebody was evicted for it. Only those who arrived later can take it. */
+  standsSince: number | undefined;
 }
 
 /** A workload, as the core knows it. It has a holding, has a hold, or is pending. */
 export class Entry {
   demand: Demand;
+  /** The ledger's version when its demand was last another. */
+  arrivedAt = 0;
   holding: Holding | undefined;
   hold: Hold | undefined;
   /** A preemptor counts on its holding going away. It stays so until the holding does. */

@@ -10,7 +10,12 @@ import type { World } from './world.ts';
 const MAX_REVISIONS = 64;
 
 /** A plan for all the pods, or else for as many as can start. */
-export function planFor(world: World, queue: Queue, entry: Entry): Plan | Misfit {
+export function planFor(
+  world: World,
+  queue: Queue,
+  entry: Entry,
+  spared?: ReadonlySet<Queue>,
+): Plan | Misfit {
   const { podSets } = entry.demand;
   const elastic = podSets.find(({ count, minCount = count }) => minCount < count);
   const planWith = (reduced?: number): Plan | Misfit => {
@@ -18,7 +23,7 @@ export function planFor(world: World, queue: Queue, entry: Entry): Plan | Misfit
       podSet,
       count: podSet === elastic ? (reduced ?? podSet.count) : podSet.count,
     }));
-    return assignFlavors(world, queue, entry, members, { evict: true });
+    return assignFlavors(world, queue, entry, members, { evict: true, spared });
   };
   const whole = planWith();
   if (!(whole instanceof Misfit) || elastic?.minCount === undefined) return whole;
@@ -43,7 +48,12 @@ export function assignFlavors(
 ): Plan | Misfit {
   const obstacles = world.config.resources.ignoreUndeclared ? [] : uncovered(queue, members);
   if (obstacles.length > 0) return new Misfit(obstacles);
-  return new Search(world, emptyPlan(queue, entry, members), terms).run();
+  try {
+    return new Search(world, emptyPlan(queue, entry, members), terms).run();
+  } catch (error) {
+    // The API server does not check a Workload's pod template, and one bad template must not stop the others.
+    return Misfit.because({ kind: 'Malformed', why: (error as Error).message });
+  }
 }
 
 /** Fills the slots in order, and goes back when an earlier choice leaves a later slot nothing. */

@@ -2,6 +2,7 @@
 import { ignoringEarmarks } from './earmarks.ts';
 import { compareEntries, type Entry } from './entry.ts';
 import { assignFlavors } from './flavors.ts';
+import type { Terms } from './options.ts';
 import { Misfit, type Plan } from './plan.ts';
 import type { World } from './world.ts';
 
@@ -14,22 +15,21 @@ export function compareHolds(a: Entry, b: Entry): number {
 export function replan(world: World, entry: Entry): Plan | undefined {
   const { ledger } = world;
   const { reservation: like } = entry;
-  const queue = ledger.stakeOf(entry)?.queue;
-  if (!queue || !like) return undefined;
+  const stake = ledger.stakeOf(entry);
+  if (!stake || !like) return undefined;
   const members = entry.demand.podSets.map((podSet, index) => ({
     podSet,
     count: like.podSets[index]?.count ?? podSet.count,
   }));
-  const planOf = (result: Plan | Misfit): Plan | undefined => (result instanceof Misfit ? undefined : result);
+  const planOn = (terms: Terms): Plan | undefined => {
+    const result = assignFlavors(world, stake.queue, entry, members, terms);
+    return result instanceof Misfit ? undefined : result;
+  };
 
-  ledger.withdraw(entry);
-  // Its victims have paid for this quota, so an earmark that came later does not take it away.
-  const same = planOf(
-    ignoringEarmarks(queue, () => assignFlavors(world, queue, entry, members, { evict: false, like })),
-  );
-  const other = same?.immediate
-    ? same
-    : planOf(assignFlavors(world, queue, entry, members, { evict: false }));
-  ledger.enter(entry);
-  return other?.immediate ? other : same;
+  return ledger.suppose([stake], [], () => {
+    // Its victims have paid for this quota, so an earmark that came later does not take it away.
+    const same = ignoringEarmarks(stake.queue, () => planOn({ evict: false, like }));
+    const other = same?.immediate ? same : planOn({ evict: false });
+    return other?.immediate ? other : same;
+  });
 }

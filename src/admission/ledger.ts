@@ -34,6 +34,8 @@ export class Ledger {
   readonly borrowers = new SetMap<Account, Queue>();
   /** The uids of doomed holders that have nodes. */
   readonly vacating = new Set<string>();
+  /** The uids of those whose nodes count as free, within `suppose`. */
+  readonly absent = new Set<string>();
   readonly #stakes = new Map<Entry, Stake>();
   readonly #placed = new Set<Entry>();
   /** Kept for an account from the first time that it is asked about. */
@@ -93,6 +95,21 @@ export class Ledger {
     const stake = this.#stakes.get(entry);
     this.#stakes.delete(entry);
     if (stake) this.#post(stake, -1n);
+  }
+
+  /**
+   * Looks at the books with some stakes gone and others added. The placer is not told, since it would announce a
+   * change of nodes, which would bring about the same look again.
+   */
+  suppose<T>(gone: readonly Stake[], added: readonly Stake[], look: () => T): T {
+    for (const stake of gone) this.#post(stake, -1n);
+    for (const stake of added) this.#post(stake, 1n);
+    for (const { entry } of gone) this.absent.add(entry.demand.uid);
+    const result = look();
+    this.absent.clear();
+    for (const stake of added) this.#post(stake, -1n);
+    for (const stake of gone) this.#post(stake, 1n);
+    return result;
   }
 
   /**

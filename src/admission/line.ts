@@ -16,7 +16,7 @@ export class Shape {
   readonly members = new Ordered(compareEntries);
   head: Entry;
   /** What it waits for. Undefined while it is awake. */
-  parked: { needs: Usage; watches: readonly Account[] } | undefined;
+  parked: { needs: Usage; watches: readonly Account[]; rivals: readonly Queue[] } | undefined;
   reason: Reason | undefined;
   /** Members to be given the reason when it is next parked. */
   untold: Set<Entry> | undefined;

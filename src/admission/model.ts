@@ -75,6 +75,11 @@ export type PreemptionReason =
 export type Decision<Reason> =
   | { kind: 'reserve'; uid: string; reservation: Reservation }
   | { kind: 'preempt'; uid: string; preemptor: string; reason: PreemptionReason }
+  /**
+   * Quota is set aside for a preemptor, or with no reservation is so no longer. It counts on the holdings and holds
+   * of `victims`. Nothing needs writing.
+   */
+  | { kind: 'hold'; uid: string; reservation: Reservation | undefined; victims: readonly string[] }
   /** Given when a workload first has to wait, and again only when the reason is another. */
   | { kind: 'wait'; uid: string; reason: Reason };
 

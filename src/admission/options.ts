@@ -1,4 +1,4 @@
-import type { Flavor } from './forest.ts';
+import type { Flavor, Queue } from './forest.ts';
 import type { Reservation } from './model.ts';
 import { Misfit, type Plan } from './plan.ts';
 import { reachOf } from './preemption/rights.ts';
@@ -11,12 +11,13 @@ import type { World } from './world.ts';
 export interface Terms {
   /** Whether it may take new victims. */
   evict: boolean;
+  /** Queues in which it takes none. */
+  spared?: ReadonlySet<Queue>;
   /** It must have the flavors that it has here. */
   like?: Reservation;
 }
 
 export const COST = { fits: 0, reclaims: 1, preemptsItsOwn: 2 } as const;
-const NOBODY: ReadonlySet<string> = new Set();
 
 /** A plan up to some slot, and how the flavor for that slot came out. */
 export interface Option {
@@ -108,7 +109,7 @@ export class Options {
 
   #roomNow({ sets }: Bid, before: Plan): Room | undefined {
     if (sets === before.sets) return before;
-    const result = this.#world.placer.place(sets, NOBODY);
+    const result = this.#world.placer.place(sets, this.#world.ledger.absent);
     if ('placed' in result) return { victims: [], placed: result.placed };
     const flavor = sets.find(({ podSet }) => podSet.name === result.podSet)?.flavor.metadata?.name ?? '';
     return this.#note({ kind: 'Nodes', podSet: result.podSet, flavor, why: result.why });
@@ -117,7 +118,7 @@ export class Options {
   #roomLater(bid: Bid): Room | undefined {
     const { preempts } = bid.queue;
     let room = preempts ? roomToCome(this.#world, bid) : undefined;
-    if (preempts && this.#terms.evict) room ??= findVictims(this.#world, bid);
+    if (preempts && this.#terms.evict) room ??= findVictims(this.#world, bid, this.#terms.spared);
     if (room) return room;
     if (bid.sets.length > 0) this.misfit.needsNodes = true;
     if (preempts) for (const account of bid.usage.keys()) this.misfit.watches.add(account);

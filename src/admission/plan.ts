@@ -3,7 +3,7 @@ import type { Flavor, Queue } from './forest.ts';
 import type { Demand, PodSetReservation, Reservation } from './model.ts';
 import { type Bid, NOTHING_PLACED, type Room } from './preemption/victims.ts';
 import type { Account } from './quota.ts';
-import type { Obstacle } from './reasons.ts';
+import type { Obstacle, Reason } from './reasons.ts';
 import { addAmounts, type Member, type Slot } from './slots.ts';
 
 /** How a workload can start. It is good until the ledger changes. */
@@ -21,14 +21,22 @@ export interface Plan extends Bid, Room {
 /** Why a workload cannot start, and what has to change before it is worth another look. */
 export class Misfit {
   obstacles: Obstacle[];
+  /** In place of obstacles, for one that no quota would help. */
+  reason: Reason | undefined;
   /** It may fit once any one of these amounts is within its reach. */
   readonly needs = new Map<Account, bigint>();
   /** Enough is within reach here, but no set of victims would do. Any change to these may help. */
   readonly watches = new Set<Account>();
   needsNodes = false;
+  /** It has victims in these queues, but somebody in their lines would take the quota back. */
+  rivals: readonly Queue[] = [];
 
   constructor(obstacles: Obstacle[] = []) {
     this.obstacles = obstacles;
+  }
+
+  static because(reason: Reason): Misfit {
+    return Object.assign(new Misfit(), { reason });
   }
 
   need(account: Account, amount: bigint): void {

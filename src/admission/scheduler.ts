@@ -7,11 +7,13 @@ import type { Queue } from './forest.ts';
 import { compareHolds, replan } from './holds.ts';
 import { amountsHeldBy } from './ledger.ts';
 import type { Shape } from './line.ts';
-import type { Decision } from './model.ts';
+import { isSame } from './maps.ts';
+import type { Decision, PreemptionReason } from './model.ts';
 import type { News } from './news.ts';
-import { type Misfit, type Plan, reservationOf } from './plan.ts';
+import { Misfit, type Plan, reservationOf } from './plan.ts';
 import type { Reason } from './reasons.ts';
 import type { Register } from './register.ts';
+import { lastingPlan } from './rivals.ts';
 import { Tournament } from './tournament.ts';
 import type { World } from './world.ts';
 
@@ -104,20 +106,18 @@ export class Scheduler {
 
   #planOrPark(shape: Shape): Plan | undefined {
     const result = this.#plan(shape);
-    if ('choices' in result) return result;
+    if (!(result instanceof Misfit)) return result;
     this.#backlog.park(shape, result);
     return undefined;
   }
 
-  #plan(shape: Shape): Plan | Misfit | Reason {
+  #plan(shape: Shape): Plan | Misfit {
     const { queue } = shape.line;
-    if (queue.spec.strict && this.#isBehind(shape)) return { kind: 'BehindHead', clusterQueue: queue.name };
-    try {
-      return planFor(this.#world, queue, shape.head);
-    } catch (error) {
-      // The API server does not check a Workload's pod template, and one bad template must not stop the others.
-      return { kind: 'Malformed', why: (error as Error).message };
+    if (queue.spec.strict && this.#isBehind(shape)) {
+      return Misfit.because({ kind: 'BehindHead', clusterQueue: queue.name });
     }
+    const plan = planFor(this.#world, queue, shape.head);
+    return plan instanceof Misfit || plan.immediate ? plan : lastingPlan(this.#world, this.#backlog, plan);
   }
 
   #earmark(queue: Queue, stuck: Shape | undefined): void {
@@ -138,31 +138,41 @@ export class Scheduler {
 
   #carryOut(plan: Plan): void {
     if (plan.immediate) return this.#reserve(plan);
-    const { entry, victims } = plan;
-    const { uid: preemptor } = entry.demand;
-    let evicts = false;
-    for (const { stake, reason } of victims) {
-      const victim = stake.entry;
-      if (!victim.leaving) this.#world.history.record(entry, victim, reason);
-      if (victim.holding && !victim.leaving) {
-        this.#decisions.push({ kind: 'preempt', uid: victim.demand.uid, preemptor, reason });
-        evicts = true;
-      }
-      this.#register.change(victim, () => {
-        victim.doomed = victim.holding !== undefined;
-        victim.hold = undefined;
-      });
-    }
-    const hold = {
-      reservation: reservationOf(plan, this.#now),
-      victims: victims.map(({ stake }) => stake.entry),
-    };
-    this.#register.change(entry, () => (entry.hold = hold));
+    const { entry } = plan;
+    const { uid } = entry.demand;
+    const reservation = reservationOf(plan, this.#now);
+    const victims = plan.victims.map(({ stake }) => stake.entry);
+    const evicts = victims.some(({ holding, leaving }) => holding && !leaving);
+    this.#decisions.push({
+      kind: 'hold',
+      uid,
+      reservation,
+      victims: victims.map(({ demand }) => demand.uid),
+    });
+    for (const { stake, reason } of plan.victims) this.#displace(stake.entry, entry, reason);
+    const standsSince = evicts ? this.#world.ledger.version : undefined;
+    this.#register.change(entry, () => (entry.hold = { reservation, victims, standsSince }));
     // One that only waits for others to finish is still just short of quota, and that saves a write.
     if (evicts || entry.told?.kind !== 'NoFit') this.#backlog.untold.add(entry);
     else this.#backlog.untold.delete(entry);
     // A hold that it took over frees quota at once.
-    if (hold.victims.some(({ holding }) => !holding)) this.#news.holdsToCheck.add(entry);
+    if (victims.some(({ holding }) => !holding)) this.#news.holdsToCheck.add(entry);
+  }
+
+  #displace(victim: Entry, preemptor: Entry, reason: PreemptionReason): void {
+    if (!victim.leaving) this.#world.history.record(preemptor, victim, reason);
+    if (victim.holding && !victim.leaving) {
+      this.#decisions.push({
+        kind: 'preempt',
+        uid: victim.demand.uid,
+        preemptor: preemptor.demand.uid,
+        reason,
+      });
+    }
+    this.#register.change(victim, () => {
+      victim.doomed = victim.holding !== undefined;
+      victim.hold = undefined;
+    });
   }
 
   #reserve(plan: Plan): void {
@@ -189,13 +199,16 @@ export class Scheduler {
     return entries.length;
   }
 
-  #checkHold(entry: Entry, { reservation, victims }: Hold): void {
+  #checkHold(entry: Entry, hold: Hold): void {
     const plan = replan(this.#world, entry);
-    if (!plan) return this.#register.change(entry, () => (entry.hold = undefined));
-    if (plan.immediate) return this.#reserve(plan);
-    // Its nodes may be others now. That is kept from the news, or preemptors could wake each other forever.
+    if (plan?.immediate) return this.#reserve(plan);
+    const reservation = plan && reservationOf(plan, hold.reservation.reservedAt);
+    if (isSame(reservation, hold.reservation)) return;
+    this.#decisions.push({ kind: 'hold', uid: entry.demand.uid, reservation, victims: [] });
+    if (!reservation) return this.#register.change(entry, () => (entry.hold = undefined));
+    // Its nodes are others now. That is kept from the news, or preemptors could wake each other forever.
     this.#register.lift(entry);
-    entry.hold = { reservation: reservationOf(plan, reservation.reservedAt), victims };
+    entry.hold = { ...hold, reservation };
     this.#register.seat(entry);
   }
 }

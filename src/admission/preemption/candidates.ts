@@ -19,6 +19,8 @@ export interface Contest {
   usage: Usage;
   /** The accounts that it is short of, and those of flavors where it needs nodes. */
   contested: readonly Account[];
+  /** Queues that it must leave alone. */
+  spared: ReadonlySet<Queue> | undefined;
   /** Out of the planned book already. */
   taken: ReadonlySet<Stake>;
 }
@@ -43,8 +45,8 @@ export class Candidates {
     this.isHome = queue === contest.queue;
     this.#contest = contest;
     this.#accounts = contest.contested.map((account) => queue.counterpart(account));
-    this.#stakes =
-      this.isHome && queue.spec.withinQueue === 'Never' ? [] : inVictimOrder(contest.world, queue);
+    const isClosed = this.isHome ? queue.spec.withinQueue === 'Never' : contest.spared?.has(queue);
+    this.#stakes = isClosed ? [] : inVictimOrder(contest.world, queue);
   }
 
   get first(): Stake | undefined {
@@ -52,6 +54,7 @@ export class Candidates {
     const outranks = this.isHome ? outranksAtHome : outranksInCohort;
     for (let stake; (stake = this.#stakes[this.#index]); this.#index++) {
       if (!outranks(queue, entry.demand, stake.entry.demand) || taken.has(stake)) continue;
+      if (entry.arrivedAt <= (stake.entry.hold?.standsSince ?? -1)) continue;
       for (const account of this.#accounts) if (stake.usage.has(account)) return stake;
     }
     return undefined;

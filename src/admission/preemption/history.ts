@@ -3,7 +3,7 @@ import { getOrAdd } from '../maps.ts';
 import type { PreemptionReason } from '../model.ts';
 
 /** Whether the preemptor took what is its own, rather than more to borrow. */
-const isByRight = (reason: PreemptionReason): boolean =>
+export const isByRight = (reason: PreemptionReason): boolean =>
   reason === 'InClusterQueue' || reason === 'InCohortReclamation';
 
 /**

@@ -30,15 +30,20 @@ export function roomToCome(world: World, bid: Bid): Room | undefined {
 }
 
 /** Victims with whom gone the workload has its quota and its nodes, and none of whom could stay. */
-export function findVictims(world: World, bid: Bid): Room | undefined {
-  const room = search(world, bid, []);
+export function findVictims(world: World, bid: Bid, spared?: ReadonlySet<Queue>): Room | undefined {
+  const room = search(world, bid, spared, []);
   if (!room?.victims.some(({ stake }) => !stake.entry.leaving)) return room;
   // It has the right to evict. But whoever is leaving anyway, in any queue, may make that needless.
   const leavers = [...world.ledger.leavers.get(bid.queue.root)];
-  return leavers.length === 0 ? room : search(world, bid, leavers);
+  return leavers.length === 0 ? room : search(world, bid, spared, leavers);
 }
 
-function search(world: World, bid: Bid, leavers: readonly Stake[]): Room | undefined {
+function search(
+  world: World,
+  bid: Bid,
+  spared: Contest['spared'],
+  leavers: readonly Stake[],
+): Room | undefined {
   const trial = new Trial(world, bid);
   try {
     const contested = [...bid.usage]
@@ -50,7 +55,7 @@ function search(world: World, bid: Bid, leavers: readonly Stake[]): Room | undef
     trial.take(leavers.map((stake) => ({ stake, reason: 'InClusterQueue' })));
     if (leavers.length > 0 && trial.fits()) return trial.minimal();
 
-    const contest: Contest = { world, ...bid, contested, taken: trial.taken };
+    const contest: Contest = { world, ...bid, contested, spared, taken: trial.taken };
     for (const { mayBorrow, victims } of (world.fair ? approachesByShare : approachesByPriority)(contest)) {
       trial.mayBorrow = mayBorrow;
       if (trial.takeUntilFit(victims)) return trial.minimal();
@@ -140,7 +145,8 @@ class Trial {
 
   #hasNodes(): boolean {
     if (this.#bid.sets.length === 0) return true;
-    const without = new Set(this.#world.ledger.vacating);
+    const { vacating, absent } = this.#world.ledger;
+    const without = new Set([...vacating, ...absent]);
     for (const { entry } of this.taken) without.add(entry.demand.uid);
     const result = this.#world.placer.place(this.#bid.sets, without);
     if ('placed' in result) this.#placed = result.placed;

@@ -28,6 +28,7 @@ export function podSet(requests, more = {}) {
 export class Nodes {
   taken = new Map();
   placings = 0;
+  changes = 0;
 
   constructor(gpus) {
     this.gpus = gpus;
@@ -66,6 +67,7 @@ export class Nodes {
   }
 
   occupy(uid, sets) {
+    this.changes++;
     if (sets.length > 0) this.taken.set(uid, sets);
     else this.taken.delete(uid);
   }
@@ -164,6 +166,7 @@ export class Cluster {
   apply(decision) {
     const { kind, uid, reservation, reason } = decision;
     this.decisions.push(decision);
+    if (kind === 'hold') return;
     if (kind === 'wait') return void this.reasons.set(uid, reason);
     if (kind === 'reserve') this.holdings.set(uid, { reservation, admitted: true, podsReady: false });
     this.reasons.delete(uid);

@@ -63,6 +63,15 @@ describe('the effort of admission', () => {
     assert.deepEqual([cluster.queue('far', 2).run().told, cluster.nodes.tried], [[], 0]);
   });
 
+  it('tells the placer of no change when a preemptor goes on waiting, since that would wake it again', () => {
+    const cluster = new Cluster({}, new Nodes({ a: 2 })).flavor('default', { topologyName: 'racks' });
+    cluster.queue('q', 2, { preemption }).start('low', 'q', 2).submit('job', 'q', 2, { priority: 1 }).run();
+    const { changes } = cluster.nodes;
+    cluster.core.topologyChanged();
+    cluster.run();
+    assert.deepEqual([cluster.decisions, cluster.nodes.changes], [[], changes]);
+  });
+
   it('gives no new reason when a quota changes, or when a workload is short of two resources by turns', () => {
     const cluster = new Cluster().queue('q', QUOTA).start('gpus', 'q', 8).start('cpus', 'q', { cpu: 8 });
     cluster.submit('job', 'q', { gpu: 2, cpu: 2 }).run();

@@ -74,6 +74,13 @@ describe('what a preemptor frees', () => {
     assert.match(cluster.why('job'), /insufficient unused quota/);
   });
 
+  it('does not go to one that was already waiting', () => {
+    const cluster = new Cluster().queue('q', 4, within()).start('low', 'q', 3).start('top', 'q', 1, at(9));
+    cluster.submit('waiting', 'q', 4, at(5)).submit('job', 'q', 2, at(1)).run();
+    assert.deepEqual(cluster.remove('top').run().told, []);
+    assert.deepEqual(cluster.requeue('low').run().admitted, ['job']);
+  });
+
   it('is not taken by another preemptor whose own victim is slower', () => {
     const cluster = new Cluster().queue('q', 2, within()).start('quick', 'q', 1).start('slow', 'q', 1);
     assert.deepEqual(Object.keys(cluster.submit('first', 'q', 1, at(1)).run().preempted), ['slow']);
@@ -153,17 +160,43 @@ describe('preemption in a cohort', () => {
     assert.deepEqual(cluster.submit('job', 'q', 2).run().preempted, { outsider: 'InCohortReclamation' });
   });
 
-  it("lets an owner take back its quota from the borrower that preempted it, and then it's over", () => {
+  describe('by a borrower', () => {
     const policy = { ...RECLAIMS, borrowWithinCohort: { policy: 'LowerPriority' } };
-    const cluster = new Cluster().queue('a', 2, member(policy)).queue('b', 2, member(policy));
-    cluster.start('large', 'b', 3, at(1)).start('small', 'b', 1).submit('job', 'a', 4, at(9));
-    const rounds = [];
-    for (let victims; (victims = Object.keys(cluster.run().preempted)).length > 0 && rounds.length < 9;) {
-      rounds.push(victims.sort());
-      cluster.requeue(...victims);
-    }
-    assert.deepEqual(rounds, [['large', 'small'], ['job']]);
-    assert.deepEqual(new Set(cluster.holdings.keys()), new Set(['large', 'small']));
+    const pair = () => new Cluster().queue('a', 2, member(policy)).queue('b', 2, member(policy));
+    const owed = () => pair().start('large', 'b', 4).submit('waiting', 'b', 2);
+
+    it("evicts nobody while one in the victim's line would take the quota back", () => {
+      const cluster = owed().submit('job', 'a', 3, at(9));
+      assert.deepEqual(cluster.run().preempted, {});
+      assert.deepEqual(cluster.remove('waiting').run().preempted, { large: 'InCohortReclaimWhileBorrowing' });
+      assert.deepEqual(cluster.requeue('large').run().admitted, ['job']);
+    });
+
+    it('evicts nobody if a victim would take it back', () => {
+      const cluster = pair().start('large', 'b', 3, at(1)).start('small', 'b', 1);
+      assert.deepEqual(cluster.submit('job', 'a', 4, at(9)).run().preempted, {});
+    });
+
+    it('goes ahead if there is room for both', () => {
+      const cluster = pair().start('large', 'b', 4).submit('waiting', 'b', 1).submit('job', 'a', 3, at(9));
+      assert.deepEqual(Object.keys(cluster.run().preempted), ['large']);
+      assert.deepEqual(cluster.requeue('large').run().admitted.sort(), ['job', 'waiting']);
+    });
+
+    it('looks in another queue instead', () => {
+      const cluster = owed().queue('a', { default: { gpu: 2 }, spot: { gpu: 0 } }, member(policy));
+      cluster.cohort('all', { spot: { gpu: 3 } }).queue('c', { spot: { gpu: 0 } }, member());
+      cluster.start('lent', 'c', 3, at(1));
+      assert.deepEqual(Object.keys(cluster.submit('job', 'a', 3, at(9)).run().preempted), ['lent']);
+    });
+
+    it("still gives way to an owner that comes later, and then it's over", () => {
+      const cluster = pair().start('large', 'b', 4).submit('job', 'a', 3, at(9));
+      cluster.run();
+      assert.deepEqual(cluster.submit('owner', 'b', 2).run().preempted, {});
+      const { admitted, preempted } = cluster.requeue('large').run();
+      assert.deepEqual([admitted, preempted], [['owner'], {}]);
+    });
   });
 });
 

@@ -3,9 +3,17 @@ import { FLAVORS } from './arbitraries.ts';
 import { Cluster, group, Nodes, podSet } from './builders.ts';
 import { Oracle, usageOf } from './oracle.ts';
 
+/** After one of these, a preemptor may lose its hold. */
+const EDITS = ['submit', 'resize', 'toggleLocalQueue', 'nodes', 'reprioritize', 'shrink'];
+
 export class Simulation {
-  /** By uid: { uid, queue, team, priority, queuedAt, sets, assignment?, leaving, wasPreempted }. */
+  /**
+   * By uid: { uid, queue, team, priority, queuedAt, sets }. A holder has an `assignment`, and may be `leaving`, and
+   * `doomed` if a preemptor counts on that. A preemptor has a `hold`, and is `owed` a start if it evicted anybody.
+   */
   jobs = new Map();
+  /** Pairs of a preemptor and its victim, for as long as the rule against loops applies to them. */
+  history = [];
   stopped = new Set();
   #submitted = 0;
 
@@ -32,6 +40,11 @@ export class Simulation {
     return this.holders.filter(({ leaving }) => leaving);
   }
 
+  /** Those who will have quota when the preemptions under way are over. */
+  get planned() {
+    return [...this.jobs.values()].filter(({ assignment, doomed, hold }) => (assignment ? !doomed : hold));
+  }
+
   get blocked() {
     const isStarting = ({ uid, leaving }) => !leaving && !this.cluster.holdings.get(uid).podsReady;
     return this.scenario.blockAdmission && this.holders.some(isStarting);
@@ -42,7 +55,10 @@ export class Simulation {
   }
 
   oracle(holders = this.holders) {
-    const held = holders.map(({ queue, assignment }) => ({ queue, usage: usageOf(assignment) }));
+    const held = holders.map(({ queue, assignment, hold }) => ({
+      queue,
+      usage: usageOf(assignment ?? hold),
+    }));
     return new Oracle([...this.cohorts, ...this.queues], held);
   }
 
@@ -72,18 +88,33 @@ export class Simulation {
   }
 
   record(decision) {
-    const job = this.jobs.get(decision.uid);
-    // One that loses its hold counts as preempted, though no decision says so.
-    if (decision.kind === 'wait' && decision.reason.kind !== 'Preempting') job.wasPreempted ||= job.hasHold;
-    job.hasHold = decision.reason?.kind === 'Preempting';
-    if (decision.kind === 'preempt') this.jobs.get(decision.preemptor).hasHold = true;
+    const { kind, uid, reservation } = decision;
+    const job = this.jobs.get(uid);
     this.cluster.apply(decision);
-    if (decision.kind === 'preempt') job.leaving = job.wasPreempted = true;
-    if (decision.kind === 'reserve') job.assignment = assignmentIn(job, decision.reservation);
+    if (kind === 'reserve')
+      Object.assign(job, { assignment: assignmentIn(job, reservation), hold: undefined, owed: false });
+    if (kind === 'preempt') job.leaving = true;
+    if (kind !== 'hold') return;
+    job.hold = reservation && assignmentIn(job, reservation);
+    for (const victim of decision.victims.map((each) => this.jobs.get(each))) {
+      if (!victim.leaving) this.history.push([job, victim]);
+      if (victim.assignment && !victim.leaving) job.owed = true;
+      Object.assign(victim, { doomed: victim.assignment !== undefined, hold: undefined });
+    }
+  }
+
+  /** Has the core try each pending workload afresh, though it keeps its history and its LocalQueues' usage. */
+  requeueAll() {
+    for (const queue of this.queues.filter(({ name }) => !this.stopped.has(name))) {
+      this.stopped.add(queue.name);
+      this.#declare(this.cluster, queue);
+      this.stopped.delete(queue.name);
+      this.#declare(this.cluster, queue);
+    }
   }
 
   podsGone(job) {
-    job.assignment = job.leaving = undefined;
+    job.assignment = job.leaving = job.doomed = undefined;
     this.cluster.requeue(job.uid);
   }
 
@@ -92,6 +123,7 @@ export class Simulation {
     const among = (items) => items[event.pick % items.length];
     const job = among([...this.jobs.values()]);
     const queue = among(this.queues);
+    if (EDITS.includes(event.kind)) for (const each of this.pending) each.owed = false;
     switch (event.kind) {
       case 'submit':
         return this.#submit(event, queue);
@@ -103,6 +135,7 @@ export class Simulation {
         return this.#declare(cluster, queue);
       case 'toggleLocalQueue':
         if (!this.stopped.delete(queue.name)) this.stopped.add(queue.name);
+        for (const each of this.pending) if (each.queue === queue.name) each.hold = undefined;
         return this.#declare(cluster, queue);
       case 'nodes':
         if (!this.gpus) return;
@@ -118,11 +151,15 @@ export class Simulation {
   }
 
   #change(job, { kind, priority }) {
+    if (kind === 'remove' || (kind === 'reprioritize' && priority !== job.priority)) {
+      this.history = this.history.filter((pair) => !pair.includes(job));
+    }
     if (kind === 'remove') return this.jobs.delete(job.uid) && this.cluster.remove(job.uid);
     if (kind === 'reprioritize') job.priority = priority;
     if (kind === 'leave' && job.assignment) job.leaving = true;
     if (kind === 'shrink' && job.sets[0].count > 1) {
       const count = --job.sets[0].count;
+      job.hold = undefined;
       if (job.assignment) job.assignment[0].count = Math.min(count, job.assignment[0].count);
     }
     this.cluster.update(job.uid, { leaving: Boolean(job.leaving) }, demandOf(job));

@@ -163,7 +163,7 @@ export class Admitter {
 
   #carryOut(decision: Decision<Reason>): void {
     const entry = this.#ledger.get(decision.uid);
-    if (!entry) return;
+    if (!entry || decision.kind === 'hold') return;
     const key = qualifiedName(entry.workload);
     if (decision.kind === 'wait') {
       entry.waiting = {
