@@ -12,12 +12,14 @@ import type { World } from './world.ts';
 export class Backlog {
   /** ClusterQueues whose head may be another than the one in the tournament. */
   readonly unsettled = new Set<Queue>();
+  /** Those among them whose head needs a new plan even if it is the same. */
+  readonly outdated = new Set<Queue>();
   /** Workloads that may be owed a `wait` decision. */
   readonly untold = new Set<Entry>();
   /** Those whose turn to be told came before their turn to be tried. */
   readonly untried = new Set<Entry>();
   readonly #world: World;
-  readonly #lines = new WeakMap<Queue, Map<string, Line>>();
+  readonly #lines = new Map<Queue, Map<string, Line>>();
   readonly #shapes = new Map<Entry, Shape>();
   // Both by the account at the root.
   readonly #needing = new SetMap<Account, Line>();
@@ -97,14 +99,15 @@ export class Backlog {
   /** For when a queue's own usage changes. */
   reconsider(queue: Queue): void {
     this.unsettled.add(queue);
+    this.outdated.add(queue);
     const front = queue.earmarks ? this.front(queue) : undefined;
     if (front) this.wake(front);
   }
 
   /** For when its LocalQueues' turns change, which also order its workloads as victims. */
   reorder(queue: Queue): void {
-    this.unsettled.add(queue);
-    for (const { root } of queue.accounts) this.stir(root, () => false);
+    this.reconsider(queue);
+    for (const { root } of queue.accounts) this.wakeWatchersOf(root);
   }
 
   park(shape: Shape, misfit: Misfit): void {
@@ -133,13 +136,16 @@ export class Backlog {
     this.unsettled.add(shape.line.queue);
   }
 
-  /** Reconsiders those who wait for this account of a root, in the queues that are `helped`. */
+  /** Reconsiders those who need an amount of this account of a root, in the queues that are `helped`. */
   stir(root: Account, helped: (queue: Queue) => boolean = () => true): void {
     for (const line of this.#needing.get(root)) {
       if (!helped(line.queue)) continue;
       if (line.hope(root)) this.unsettled.add(line.queue);
       else this.#needing.delete(root, line);
     }
+  }
+
+  wakeWatchersOf(root: Account): void {
     for (const shape of this.#watching.get(root)) this.wake(shape);
   }
 
@@ -156,13 +162,15 @@ export class Backlog {
   }
 
   wakeWatchers(): void {
-    for (const root of this.#watching.keys()) this.stir(root, () => false);
+    for (const root of this.#watching.keys()) this.wakeWatchersOf(root);
   }
 
   /** For a queue that is replaced, once its workloads are removed. */
   drop(queue: Queue): void {
     this.unsettled.delete(queue);
+    this.outdated.delete(queue);
     for (const line of this.#lines.get(queue)?.values() ?? []) this.#forget(line);
+    this.#lines.delete(queue);
   }
 
   #wakeDeterredBy(queue: Queue): void {

@@ -49,7 +49,7 @@ export function assignFlavors(
   const obstacles = world.config.resources.ignoreUndeclared ? [] : uncovered(queue, members);
   if (obstacles.length > 0) return new Misfit(obstacles);
   try {
-    return new Search(world, emptyPlan(queue, entry, members), terms).run();
+    return new Search(world, emptyPlan(queue, entry, members, world.ledger.version), terms).run();
   } catch (error) {
     // The API server does not check a Workload's pod template, and one bad template must not stop the others.
     return Misfit.because({ kind: 'Malformed', why: (error as Error).message });

@@ -15,6 +15,8 @@ export class News {
   readonly #freed = new Set<Account>();
   readonly #eased = new Set<Account>();
   readonly #tightened = new Set<Account>();
+  /** Those eased by more than a preemption. A failed search for victims is dear, so only these repeat it at once. */
+  readonly #opened = new Set<Account>();
   #nodesChanged = false;
   #nodeWaitersAwake = false;
 
@@ -38,6 +40,7 @@ export class News {
 
   earmarkChanged({ root }: Account): void {
     this.#note(this.#eased, root);
+    this.#note(this.#opened, root);
   }
 
   nodesChanged(): void {
@@ -52,7 +55,9 @@ export class News {
     if (this.#freed.size > 0) this.#checkHolds();
     if (this.#eased.size > 0) {
       for (const root of this.#eased) this.#backlog.stir(root);
+      for (const root of this.#opened) this.#backlog.wakeWatchersOf(root);
       this.#eased.clear();
+      this.#opened.clear();
     }
     // Nodes change all the time, so those who wait for them are woken again only once all others had their turn.
     if (this.#nodesChanged && !this.#nodeWaitersAwake) {
@@ -63,7 +68,10 @@ export class News {
 
   /** For when nobody else can start: one queue's borrowing may give another the right to preempt. */
   spreadRest(): void {
-    for (const root of this.#tightened) this.#backlog.stir(root, ({ reclaims }) => reclaims);
+    for (const root of this.#tightened) {
+      this.#backlog.stir(root, ({ reclaims }) => reclaims);
+      this.#backlog.wakeWatchersOf(root);
+    }
     this.#tightened.clear();
     this.#nodeWaitersAwake = false;
     this.spreadUrgent();
@@ -74,7 +82,9 @@ export class News {
     for (const [account, amount] of before.usage) {
       const isLess = (after?.usage.get(account) ?? 0n) < amount;
       if (isLess && before.held && !this.#world.ledger.holds.isEmpty) this.#freed.add(account.root);
-      if (isLess || isWeaker) this.#note(this.#eased, account.root);
+      if (!isLess && !isWeaker) continue;
+      this.#note(this.#eased, account.root);
+      this.#note(before.planned && (isLess || rankChanged) ? this.#opened : this.#tightened, account.root);
     }
   }
 

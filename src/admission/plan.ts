@@ -8,7 +8,8 @@ import { addAmounts, type Member, type Slot } from './slots.ts';
 
 /** How a workload can start. It is good until the ledger changes. */
 export interface Plan extends Bid, Room {
-  /** As it was when this was planned. */
+  // The ledger's version and the workload's demand, as they were when this was planned.
+  version: number;
   demand: Demand;
   members: readonly Member[];
   choices: readonly { slot: Slot; flavor: Flavor }[];
@@ -45,9 +46,10 @@ export class Misfit {
   }
 }
 
-export function emptyPlan(queue: Queue, entry: Entry, members: readonly Member[]): Plan {
+export function emptyPlan(queue: Queue, entry: Entry, members: readonly Member[], version: number): Plan {
   return {
     entry,
+    version,
     demand: entry.demand,
     queue,
     members,

@@ -43,7 +43,7 @@ export class Account {
 
   /** Negative where more is in use than the quota allows. With no book, what an idle tree would allow. */
   available(book?: Book): bigint {
-    const used = book ? this[book] : 0n;
+    const used = book === 'held' ? this.held : book ? this.planned : 0n;
     if (!this.parent) return this.total - used;
     const above = this.parent.available(book);
     const reachable = used < this.kept ? above + this.kept - used : above;
@@ -79,10 +79,10 @@ export class Account {
   }
 
   charge(book: Book, amount: bigint): void {
-    const before = this[book];
-    const after = (this[book] += amount);
+    // Named fields are several times faster here than `this[book]`.
+    const after = book === 'held' ? (this.held += amount) : (this.planned += amount);
     if (!this.parent) return;
-    const lent = this.kept === 0n ? amount : max(after, this.kept) - max(before, this.kept);
+    const lent = this.kept === 0n ? amount : max(after, this.kept) - max(after - amount, this.kept);
     this.parent.charge(book, lent);
   }
 
@@ -163,7 +163,7 @@ export class QuotaNode<Spec extends NodeSpec = NodeSpec> {
 }
 
 export function charge(queue: QuotaNode, usage: Usage, book: Book, sign: 1n | -1n): void {
-  for (const [account, amount] of usage) account.charge(book, sign * amount);
+  for (const [account, amount] of usage) account.charge(book, sign > 0n ? amount : -amount);
   if (book === 'planned') for (const node of queue.path) node.shares = undefined;
 }
 

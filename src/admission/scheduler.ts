@@ -27,8 +27,6 @@ export class Scheduler {
   readonly #news: News;
   readonly #register: Register;
   readonly #tournament: Tournament;
-  /** The ledger's version when each queue's head was planned. */
-  readonly #plannedAt = new WeakMap<Queue, number>();
   #decisions: Decision<Reason>[] = [];
   #now = 0;
 
@@ -73,10 +71,11 @@ export class Scheduler {
       if (!plan) {
         this.#news.spreadRest();
         if (unsettled.size === 0) return;
-      } else if (this.#plannedAt.get(plan.queue) === this.#world.ledger.version) {
-        this.#carryOut(plan);
+      } else if (plan.version === this.#world.ledger.version) {
+        if (plan.immediate) this.#reserve(plan);
+        else this.#lookAhead(plan);
       } else {
-        unsettled.add(plan.queue);
+        this.#backlog.reconsider(plan.queue);
       }
     }
   }
@@ -85,6 +84,10 @@ export class Scheduler {
   #nominateAll(budget: number): number {
     let tried = 0;
     for (const queue of this.#backlog.unsettled) {
+      if (this.#keepsItsHead(queue)) {
+        this.#backlog.unsettled.delete(queue);
+        continue;
+      }
       let plan: Plan | undefined;
       for (let shape; !plan && (shape = this.#nextIn(queue)); tried++) {
         if (tried >= budget) return tried;
@@ -92,10 +95,17 @@ export class Scheduler {
       }
       if (queue.earmarks) this.#earmark(queue, plan ? undefined : this.#backlog.front(queue));
       this.#backlog.unsettled.delete(queue);
-      this.#plannedAt.set(queue, this.#world.ledger.version);
+      this.#backlog.outdated.delete(queue);
       this.#tournament.enter(queue, plan);
     }
     return tried;
+  }
+
+  /** Its plan may be stale, but that is seen to if it wins. */
+  #keepsItsHead(queue: Queue): boolean {
+    const plan = this.#tournament.headOf(queue);
+    if (!plan || queue.spec.strict || this.#backlog.outdated.has(queue)) return false;
+    return this.#backlog.next(queue)?.head === plan.entry && plan.demand === plan.entry.demand;
   }
 
   #nextIn(queue: Queue): Shape | undefined {
@@ -117,7 +127,8 @@ export class Scheduler {
       return Misfit.because({ kind: 'BehindHead', clusterQueue: queue.name });
     }
     const plan = planFor(this.#world, queue, shape.head);
-    return plan instanceof Misfit || plan.immediate ? plan : lastingPlan(this.#world, this.#backlog, plan);
+    // Others look ahead only once they have won, but an earmark must not come and go with a plan that is then dropped.
+    return plan instanceof Misfit || !queue.earmarks ? plan : lastingPlan(this.#world, this.#backlog, plan);
   }
 
   #earmark(queue: Queue, stuck: Shape | undefined): void {
@@ -136,8 +147,16 @@ export class Scheduler {
     );
   }
 
-  #carryOut(plan: Plan): void {
-    if (plan.immediate) return this.#reserve(plan);
+  #lookAhead(plan: Plan): void {
+    const result = lastingPlan(this.#world, this.#backlog, plan);
+    if (result === plan) return this.#preempt(plan);
+    if (!(result instanceof Misfit)) return this.#tournament.enter(plan.queue, result);
+    const shape = this.#backlog.shapeOf(plan.entry);
+    if (shape) this.#backlog.park(shape, result);
+    this.#backlog.reconsider(plan.queue);
+  }
+
+  #preempt(plan: Plan): void {
     const { entry } = plan;
     const { uid } = entry.demand;
     const reservation = reservationOf(plan, this.#now);

@@ -29,12 +29,18 @@ export class Tournament {
     return this.#final.first?.plan;
   }
 
+  headOf(queue: Queue): Plan | undefined {
+    return this.#seats.get(queue)?.plan;
+  }
+
   enter(queue: Queue, head: Plan | undefined): void {
     let plan = head;
     for (const node of queue.path) {
+      const former = this.#seats.get(node);
+      // Only under fair sharing does a seat depend on more than its plan.
+      if (!this.#fair && former?.plan === plan) return;
       const { parent } = node;
       const round = parent ? getOrAdd(this.#rounds, parent, () => new Ordered(compareSeats)) : this.#final;
-      const former = this.#seats.get(node);
       if (former) round.delete(former);
       if (plan) {
         const seat = this.#seat(node, plan);
