@@ -1,12 +1,15 @@
+import { WEBHOOK_CONFIGURATION } from '../api/berth/names.ts';
 import type { QueueConfig } from '../api/kueue/config.ts';
 import { readQueueConfig } from '../api/kueue/config-file.ts';
-import { KUEUE_GROUP } from '../api/kueue/names.ts';
+import { LOCAL_QUEUES } from '../api/kueue/kinds.ts';
+import { DEFAULT_LOCAL_QUEUE, KUEUE_GROUP } from '../api/kueue/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
 import { listAll } from '../kube/listing.ts';
 import { nameOf, unchangedSince } from '../kube/objects.ts';
 import { CRDS, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../kube/resources.ts';
 import { storeAnew } from '../modules/conversion.ts';
+import { seesUnlabelled } from '../modules/queue-default.ts';
 import { queues } from '../modules/queues.ts';
 import type { Workload } from '../modules/rivals.ts';
 import type { Install } from '../modules/settings.ts';
@@ -85,6 +88,9 @@ async function stopInjection(client: KubeClient): Promise<void> {
 }
 
 async function finish(client: KubeClient, timeoutMs: number, say: Say): Promise<void> {
+  const lacking = await waitFor(() => lackingCoverage(client).catch(messageOf), timeoutMs);
+  if (lacking)
+    throw new Error(`Kueue's webhooks stay until Berth's are complete; run this again: ${lacking}`);
   await removeWebhooks(client, say);
   // An API that does not answer keeps every namespace from being deleted.
   for await (const service of listAll(client, API_SERVICES)) {
@@ -95,6 +101,19 @@ async function finish(client: KubeClient, timeoutMs: number, say: Say): Promise<
   // The API server takes a moment to call the new conversion, and to forget the old webhooks.
   const fault = await waitFor(() => leaveOldStorage(client, say).then(() => undefined, messageOf), timeoutMs);
   if (fault) throw new Error(`some objects are still stored in an older version; run this again: ${fault}`);
+}
+
+/** The leader lists the LocalQueues only once their conversion works, which can be seconds after its first webhook. */
+async function lackingCoverage(client: KubeClient): Promise<string | undefined> {
+  const { items } = await client.list(LOCAL_QUEUES, {
+    fieldSelector: `metadata.name=${DEFAULT_LOCAL_QUEUE}`,
+  });
+  const namespaces = items.map(({ metadata }) => metadata?.namespace ?? '');
+  for (const resource of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]) {
+    if (!seesUnlabelled(await client.get(resource, { name: WEBHOOK_CONFIGURATION }), namespaces))
+      return `the ${resource.kind} ${WEBHOOK_CONFIGURATION} does not select every queued job`;
+  }
+  return undefined;
 }
 
 /** Only now, so that at no moment can a job start unqueued. They fail closed, and select every pod. */

@@ -24,6 +24,7 @@ import {
 } from '../kube/resources.ts';
 import { allow, type Module, READ } from './module.ts';
 import { queueingAnyWrapper, WRAPPER_RIGHTS } from './queue-appwrappers.ts';
+import { NEW_DEFAULT_QUEUE, NOTICE_RIGHTS } from './queue-default.ts';
 import { webhooksFor } from './queue-hook.ts';
 import { JOB_RIGHTS } from './queue-jobs.ts';
 import { QUEUE_KINDS } from './queue-kinds.ts';
@@ -58,10 +59,11 @@ export const queues: Module = {
     ],
     agent: [],
   },
+  ownNamespaceRights: NOTICE_RIGHTS,
   userRoles: QUEUE_ROLES,
   servesOlderVersions: ({ queues: { serveV1beta1 } }) => serveV1beta1,
   leftovers: stillWaiting,
-  webhooks: [...webhooksFor(QUEUE_HOOKS).map(queueingAnyWrapper), STATEFUL_SET_PODS],
+  webhooks: [...webhooksFor(QUEUE_HOOKS).map(queueingAnyWrapper), STATEFUL_SET_PODS, NEW_DEFAULT_QUEUE],
   finalizers: new Map<KindName, readonly string[]>([
     ...FINALIZED.map((kind) => [kind, [FINALIZER.inUse]] as const),
     [PODS, [FINALIZER.managedPod]],

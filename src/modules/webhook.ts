@@ -40,9 +40,13 @@ export interface WebhookDefinition {
   failurePolicy: 'Ignore' | 'Fail';
   /** It is called again if a later webhook changes the object. */
   reinvoked?: boolean;
+  /** Its judge stores something, so its condition must leave dry runs out. */
+  hasSideEffects?: boolean;
 }
 
 export const WEBHOOK_TIMEOUT_SECONDS = 5;
+
+export const NAMESPACE_NAME = 'kubernetes.io/metadata.name';
 
 /** Stands for Berth's namespace in a condition. The chart fills it in too. */
 export const OWN_NAMESPACE = '$NAMESPACE';
@@ -78,7 +82,7 @@ export function webhookOf(
   namespaceSelector: Webhook['namespaceSelector'],
   { namespace, caBundle }: Endpoint,
 ): Webhook {
-  const { stage, rules, condition, objects, failurePolicy, reinvoked } = definition;
+  const { stage, rules, condition, objects, failurePolicy, reinvoked, hasSideEffects } = definition;
   return {
     name: webhookName(module, definition),
     clientConfig: { service: { ...WEBHOOK_SERVICE, namespace, path: pathOf(module, definition) }, caBundle },
@@ -97,7 +101,7 @@ export function webhookOf(
     matchPolicy: 'Equivalent',
     failurePolicy,
     ...(stage === 'mutate' && { reinvocationPolicy: reinvoked ? 'IfNeeded' : 'Never' }),
-    sideEffects: 'None',
+    sideEffects: hasSideEffects ? 'NoneOnDryRun' : 'None',
     admissionReviewVersions: ['v1'],
     timeoutSeconds: WEBHOOK_TIMEOUT_SECONDS,
   };

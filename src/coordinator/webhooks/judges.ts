@@ -9,6 +9,7 @@ import { validateDevicePolicy } from '../devices/validate.ts';
 import { validateFeatureObject } from '../features/validate.ts';
 import type { Reviewer } from '../queues/reviewer.ts';
 import { REVIEWERS } from '../queues/reviewers.ts';
+import { awaitCoverage } from './default-queue.ts';
 import type { Findings, Judge, PodMutator } from './review.ts';
 
 const DEFAULTS = settingsSchema.parse({});
@@ -59,6 +60,7 @@ const JUDGES: ReadonlyMap<string, Judge> = new Map([
   ['/mutate/devices/fpga', ofPods(mutateFpgaPod)],
   ['/mutate/queues', queues('setDefaults')],
   ['/validate/queues', queues('validate')],
+  ['/validate/queues/default', awaitCoverage],
 ]);
 
 export function judgeAt(path: string): Judge | undefined {

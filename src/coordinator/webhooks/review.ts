@@ -21,7 +21,7 @@ export interface Reviewed {
 export interface Surroundings {
   /** Undefined until valid ones have been read. */
   settings: Settings | undefined;
-  /** It must store nothing, since the write may be a dry run. Creating an access review is fine. */
+  /** The write may be a dry run, so only a webhook that `hasSideEffects` stores anything. An access review is fine. */
   client: Pick<KubeClient, 'get' | 'list' | 'create'>;
   /** For the client's calls. It ends them once the API server has stopped waiting. */
   signal: AbortSignal;

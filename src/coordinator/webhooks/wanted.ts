@@ -5,6 +5,7 @@ import { kindsOf } from '../../modules/manifests.ts';
 import type { Module } from '../../modules/module.ts';
 import {
   type Endpoint,
+  NAMESPACE_NAME,
   resourceOf,
   type Stage,
   type Webhook,
@@ -25,8 +26,6 @@ export interface Demands {
 
 type Selector = Webhook['namespaceSelector'];
 type Term = NonNullable<NonNullable<Selector>['matchExpressions']>[number];
-
-const NAME = 'kubernetes.io/metadata.name';
 
 export function wantedWebhooks(
   stage: Stage,
@@ -86,10 +85,10 @@ function selectorFor(
     if (namespaces === 'queuedByDefault' && !config.manageJobsWithoutQueueName) {
       if (!withDefaultQueue) return registered;
       if (withDefaultQueue.length === 0) return undefined;
-      terms.push({ key: NAME, operator: 'In', values: [...withDefaultQueue] });
+      terms.push({ key: NAMESPACE_NAME, operator: 'In', values: [...withDefaultQueue] });
     }
   }
-  const last: Term = { key: NAME, operator: 'NotIn', values: ['kube-system', ownNamespace] };
+  const last: Term = { key: NAMESPACE_NAME, operator: 'NotIn', values: ['kube-system', ownNamespace] };
   const matchExpressions = [...terms.filter((term) => digestOf(term) !== digestOf(last)), last];
   // Some managed control planes append an exclusion to every selector, and would put it back at once. Berth's own
   // terms always end in the same one, which tells such an exclusion from a term that is no longer wanted.

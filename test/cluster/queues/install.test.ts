@@ -8,6 +8,7 @@ import {
   CRDS,
   DEPLOYMENTS,
   JOBS,
+  LEASES,
   MUTATING_WEBHOOKS,
   PODS,
   VALIDATING_WEBHOOKS,
@@ -113,11 +114,18 @@ describe("the queues module's place in a cluster", function () {
     for (const namespace of ['kube-system', NAMESPACE]) assert.equal(await isHeld(namespace, QUEUED), false);
 
     const calls = () => metric(/^apiserver_admission_webhook_request_total.*name="unlabelled/);
-    const local = await given(LOCAL_QUEUES, {
-      metadata: { name: 'default', namespace: chosen },
-      spec: { clusterQueue: 'any' },
+    const queue = { metadata: { name: 'default', namespace: chosen }, spec: { clusterQueue: 'any' } };
+    await asAdmin('POST', dryRun(`/apis/${apiVersionOf(LOCAL_QUEUES)}/namespaces/${chosen}/localqueues`), {
+      ...queue,
+      apiVersion: apiVersionOf(LOCAL_QUEUES),
+      kind: LOCAL_QUEUES.kind,
     });
-    await until(true, chosen);
+    assert.doesNotMatch(await webhookNames(), /unlabelled/);
+    const local = await given(LOCAL_QUEUES, queue);
+    assert.equal(await isHeld(chosen), true, 'the very next request is not queued');
+    await soon(async () =>
+      assert.equal((await admin.list(LEASES, { namespace: NAMESPACE })).items.length, 1),
+    );
     const before = await calls();
     assert.equal(await isHeld(plain), false);
     assert.equal(await calls(), before);
