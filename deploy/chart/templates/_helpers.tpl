@@ -87,3 +87,17 @@ spec:
 {{- define "berth.featureKeys" -}}
 (^|[.])feature[.]node[.]kubernetes[.]io/
 {{- end }}
+
+{{- /*
+Fills in the settings that the values lack. `helm upgrade --reuse-values` takes no default from a newer chart, so
+every template that reads a module's settings starts with this.
+*/ -}}
+{{- define "berth.defaultSettings" -}}
+{{- range $module, $defaults := (.Files.Get "generated.yaml" | fromYaml).defaults -}}
+{{- $given := get $.Values $module | default dict -}}
+{{- range $key, $value := $defaults -}}
+{{- if not (hasKey $given $key) }}{{ $_ := set $given $key $value }}{{ end -}}
+{{- end -}}
+{{- $_ := set $.Values $module $given -}}
+{{- end -}}
+{{- end -}}

@@ -3,6 +3,7 @@ Bindings made for Kueue name these roles, and Helm refuses an object that is ano
 where it exists and is not this release's, or, for a tool that cannot look, where Kueue's own API is served.
 They lack Berth's label: `kubectl apply` then changes nothing in Kueue's, and a deletion by that label spares them.
 */ -}}
+{{- include "berth.defaultSettings" . -}}
 {{- if and .Values.queues.enabled (not .Values.standalone) }}
 {{- $served := .Capabilities.APIVersions }}
 {{- $kueue := or ($served.Has "visibility.kueue.x-k8s.io/v1beta2") ($served.Has "visibility.kueue.x-k8s.io/v1beta1") }}

@@ -1,3 +1,4 @@
+{{- include "berth.defaultSettings" . -}}
 {{- /* What the values schema cannot say, or cannot say clearly. */ -}}
 {{- range .Values.features.taintKeys }}
 {{- if and (regexMatch (include "berth.reservedKeys" $) .) (not (regexMatch (include "berth.featureKeys" $) .)) }}

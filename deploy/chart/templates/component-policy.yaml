@@ -1,6 +1,6 @@
-{{- if and (not .Values.standalone) .Values.queues.enabled -}}
+{{- if not .Values.standalone -}}
 # The coordinator creates what AppWrappers hold, and RBAC cannot leave a namespace out. A pod in one of these two
-# could run as an account with far more rights than the coordinator's.
+# could run as an account with far more rights than the coordinator's. It keeps its rights while the queues are off.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -30,10 +30,12 @@ spec:
         resources:
           - deployments
           - jobs
+          - jobs/status
           - jobsets
           - leaderworkersets
           - podgroups
           - pods
+          - pods/status
           - pytorchjobs
           - rayclusters
           - rayjobs

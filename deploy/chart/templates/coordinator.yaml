@@ -1,3 +1,4 @@
+{{- include "berth.defaultSettings" . -}}
 {{- if not .Values.standalone -}}
 {{- $coordinator := .Values.coordinator -}}
 {{- $settings := dict -}}

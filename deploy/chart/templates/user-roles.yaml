@@ -1,3 +1,4 @@
+{{- include "berth.defaultSettings" . -}}
 {{- if not .Values.standalone -}}
 {{- range (.Files.Get "generated.yaml" | fromYaml).userRoles }}
 {{- if or (eq .module "core") (get $.Values .module).enabled }}

@@ -211,7 +211,14 @@ describe('the chart', function () {
       const modules = names.flatMap((name) => /^berth-(.+)-(view|edit)$/.exec(name)?.[1] ?? []);
       assert.deepEqual(new Set(modules), new Set(all.filter((module) => module !== off)));
       assert.equal(names.includes('kueue-batch-user-role'), off !== 'queues');
+      // The coordinator keeps its rights, and so must keep their fence.
+      assert.ok(names.includes('berth-coordinator-components'));
     }
+  });
+
+  it('gives a module its defaults where the values lack them, as after --reuse-values from an older chart', async () => {
+    const usual = await render({});
+    for (const queues of [null, { enabled: null }]) assert.deepEqual(await render({ queues }), usual);
   });
 
   it("leaves out Kueue's roles where they are another's", async () => {

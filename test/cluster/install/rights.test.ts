@@ -32,7 +32,7 @@ describe("Berth's service accounts", () => {
           words,
           /\*|proxy|pods\/(?!status)|token|rbac|admissionpolic|impersonate|escalate|bind/,
         );
-        // The queues module starts, stops and wraps pods and Deployments.
+        // The coordinator's writes to pods and Deployments are listed below.
         const unwritten =
           token === accounts.agent ? /pods|deployments|daemonsets|namespaces/ : /daemonsets|namespaces/;
         if (unwritten.test(words)) {
@@ -90,9 +90,54 @@ describe("Berth's service accounts", () => {
 describe("the coordinator's token", () => {
   const WEBHOOKS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
   const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+  const POLICIES = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies';
+  const MAKES_NO_POD = /^\w+\.k8s\.io$|berth|kueue|codeflare|nfd|intel|topology/;
   const SPARE = 'nodefeaturediscoveries.nfd.openshift.io';
   let token;
   before(async () => (token = await coordinatorToken()));
+
+  it("writes nothing of Kubernetes' own but what queueing needs, and none of that in kube-system or its own namespace", async () => {
+    const { spec } = await asAdmin('GET', `${POLICIES}/berth-coordinator-components`);
+    const [fence] = spec.matchConstraints.resourceRules;
+    const writes = {};
+    for (const { apiGroups, resources, verbs } of await rulesOf(token, 'kube-system')) {
+      const [[group], [resource]] = [apiGroups, resources];
+      const written = verbs.filter((verb) => !READ.includes(verb));
+      if (written.length === 0 || resource === 'events' || MAKES_NO_POD.test(group)) continue;
+      assert.ok(
+        fence.apiGroups.includes(group) && fence.resources.includes(resource),
+        `${group}/${resource}`,
+      );
+      if (!group.includes('.')) writes[resource] = new Set([...(writes[resource] ?? []), ...written]);
+    }
+    const WRAPPED = new Set(['create', 'delete']);
+    const PATCHED = new Set(['patch']);
+    const QUEUED = new Set([...WRAPPED, ...PATCHED]);
+    assert.deepEqual(writes, {
+      deployments: WRAPPED,
+      statefulsets: WRAPPED,
+      services: WRAPPED,
+      jobs: QUEUED,
+      pods: QUEUED,
+      'jobs/status': PATCHED,
+      'pods/status': PATCHED,
+    });
+
+    const pods = '/api/v1/namespaces/kube-system/pods';
+    const pod = { metadata: { name: 'fenced' }, spec: { containers: [{ name: 'a', image: 'none' }] } };
+    await asAdmin('POST', pods, pod);
+    try {
+      for (const [method, path, body] of [
+        ['POST', pods, pod],
+        ['PATCH', `${pods}/fenced`, { metadata: { labels: { a: 'b' } } }],
+        ['PATCH', `${pods}/fenced/status`, { status: { phase: 'Failed' } }],
+        ['DELETE', `${pods}/fenced`],
+      ])
+        await refused(call(token, method, dryRun(path), body), 'in kube-system or its own namespace');
+    } finally {
+      await asAdmin('DELETE', `${pods}/fenced`);
+    }
+  });
 
   it("points webhooks only at its own Service and at Berth's kinds", async () => {
     const service = { name: 'berth-coordinator', namespace: 'berth-system', path: '/validate/features' };
