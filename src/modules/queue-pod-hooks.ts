@@ -1,5 +1,5 @@
 // When the API server asks about pods, Deployments and StatefulSets.
-import { ANNOTATION, KUEUE_GROUP, LABEL } from '../api/kueue/names.ts';
+import { ANNOTATION, GATE, KUEUE_GROUP, LABEL } from '../api/kueue/names.ts';
 import { DEPLOYMENTS, PODS, STATEFUL_SETS } from '../kube/resources.ts';
 import { ALWAYS, anyOf, changesKeys, JOB_CHANGES, type QueueHook } from './queue-hook.ts';
 import type { WebhookDefinition } from './webhook.ts';
@@ -75,7 +75,7 @@ export const STATEFUL_SET_PODS: WebhookDefinition = {
     name: 'awaits-its-gate',
     expression:
       `'${ANNOTATION.podSuspendingParent}' in object.metadata.?annotations.orValue({}) && ` +
-      `!('${ANNOTATION.roleHash}' in object.metadata.annotations && ${gatesOf('object')}.size() > 0)`,
+      `!(${hasLabel('object', LABEL.managed)} && ${gatesOf('object')}.exists(gate, gate.name == '${GATE.admission}'))`,
   },
   namespaces: 'managed',
   failurePolicy: 'Fail',

@@ -5,7 +5,7 @@ import { ANNOTATION, FINALIZER, GATE, LABEL } from '../../../src/api/kueue/names
 import { hasGate } from '../../../src/jobs/pods/marks.ts';
 import { controlledBy } from '../../../src/jobs/workload.ts';
 import { DEPLOYMENTS, JOBS, NAMESPACES, PODS, STATEFUL_SETS } from '../../../src/kube/resources.ts';
-import { admin, given, merge, NAMESPACE, remove, targetOf } from '../../support/cluster.ts';
+import { admin, given, merge, NAMESPACE, remove, targetOf, untilEvent } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
 import { cleanUp, clientFor } from '../../support/kube-client.ts';
 import { kubectl } from '../../support/lab.ts';
@@ -83,6 +83,9 @@ async function actingAs(name) {
   const entries = await labEntries();
   return clientFor(entries.cluster, { ...entries.admin, as: name });
 }
+
+/** Only the coordinator's writes pass no webhook, as anyone's would while none is registered. */
+const unreviewed = () => actingAs(`system:serviceaccount:${NAMESPACE}:berth-coordinator`);
 
 /** Someone with the role `edit`, which lacks `pods/resize` in some releases. */
 async function tenantIn({ namespace }) {
@@ -216,6 +219,20 @@ async function statefulSet() {
   await untilPods(queue, { started: 1 }, 'release=two');
   await scale(3);
   await untilPods(queue, { started: 2, gated: 1 });
+  const extra = await admin.get(PODS, { name: 'db-2', namespace: queue.namespace });
+  assert.match((await untilEvent(extra, 'DoesNotFitWorkload')).message, /admitted with fewer replicas/);
+
+  // As Kueue has a pod between gating it and labelling it.
+  const labels = { [LABEL.managed]: null, [LABEL.queueName]: null };
+  const annotations = { [LABEL.podGroupName]: null, [LABEL.prebuiltWorkloadName]: null };
+  await (
+    await unreviewed()
+  ).patch(PODS, targetOf(extra), { type: 'merge', body: { metadata: { labels, annotations } } });
+  const { metadata } = await untilPod(extra, (now) => now.metadata.labels[LABEL.managed]);
+  assert.deepEqual(
+    [metadata.labels, metadata.annotations],
+    [extra.metadata.labels, extra.metadata.annotations],
+  );
 
   await scale(0);
   await untilCondition(set, 'QuotaReserved', { status: 'False', reason: 'OnHold' });
@@ -226,6 +243,15 @@ async function statefulSet() {
     [after.metadata.uid, after.status.admission.podSetAssignments[0].count],
     [before.metadata.uid, 3],
   );
+}
+
+async function statefulSetWithOwnGate() {
+  const queue = await givenQueue(CPU);
+  const set = replicated(queue, 'large', 2);
+  set.spec.template.metadata.annotations = { [ANNOTATION.roleHash]: 'main' };
+  set.spec.template.spec.schedulingGates = [{ name: 'example.com/mine' }];
+  await untilWaiting(await admin.create(STATEFUL_SETS, set));
+  await untilPods(queue, { started: 0, gated: 1 });
 }
 
 async function tenantEdits() {
@@ -285,10 +311,8 @@ async function strandedFinalizers() {
   ];
   const [, b, plain] = await Promise.all(pods.map(untilStarted));
 
-  // Only the coordinator's writes pass no webhook, as anyone's would while none is registered.
-  const unreviewed = await actingAs(`system:serviceaccount:${NAMESPACE}:berth-coordinator`);
   const body = { metadata: { labels: { [LABEL.managed]: null } } };
-  await unreviewed.patch(PODS, targetOf(plain), { type: 'merge', body });
+  await (await unreviewed()).patch(PODS, targetOf(plain), { type: 'merge', body });
   await untilReleased(plain);
 
   await report(b, { phase: 'Failed' });
@@ -303,6 +327,7 @@ describe('pods in a queue', () => {
     'a group starts whole, and takes replacements no larger than it was charged': podGroup,
     "a Deployment's pods are admitted one by one": deployment,
     'a StatefulSet rolls, and changes its size by way of zero': statefulSet,
+    "a StatefulSet's pod waits whatever gates and marks its template has": statefulSetWithOwnGate,
     'a tenant cannot start, grow or forge one': tenantEdits,
     'no finalizer outlasts the label or the namespace': strandedFinalizers,
   };

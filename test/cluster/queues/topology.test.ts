@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { TOPOLOGIES } from '../../../src/api/kueue/kinds.ts';
 import { ANNOTATION } from '../../../src/api/kueue/names.ts';
 import { expand } from '../../../src/api/kueue/topology-assignment.ts';
-import { JOBS, NODES, PODS } from '../../../src/kube/resources.ts';
+import { JOBS, NODES, PODS, STATEFUL_SETS } from '../../../src/kube/resources.ts';
 import { admin, given, merge, remove, targetOf } from '../../support/cluster.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import { soon } from '../../support/pods.ts';
@@ -12,6 +12,7 @@ import {
   givenQueue,
   jobIn,
   podSpec,
+  queued,
   unique,
   untilAdmitted,
   untilCondition,
@@ -94,6 +95,21 @@ describe('topology-aware admission', function () {
     await remove(NODES, { name: 't-b' });
     await untilCondition(job, 'Requeued', { reason: 'NodeFailures' });
     await untilBound(queue, job, ['t-d', 't-d', 't-d', 't-d']);
+  });
+
+  it('fails a pod that was sent to a node which is then cordoned, and places its successor', async () => {
+    const queue = await givenRacks({ 'r1/t-g': 1, 'r1/t-h': 2 });
+    const pod = { ...podSpec({ [GPU]: 1 }), restartPolicy: 'Always', schedulerName: 'absent' };
+    const template = { metadata: { labels: { app: 'db' } }, spec: pod };
+    await given(STATEFUL_SETS, {
+      metadata: queued(queue, 'db'),
+      spec: { selector: { matchLabels: { app: 'db' } }, template },
+    });
+    const untilSentTo = (host) =>
+      soon(async () => assert.equal((await podsIn(queue))[0]?.spec.nodeSelector?.[HOST], host));
+    await untilSentTo('t-g');
+    await merge(NODES, { name: 't-g' }, { spec: { unschedulable: true } });
+    await untilSentTo('t-h');
   });
 
   it('keeps a pod that fits on no one node waiting, without blocking others, until a stranger makes room', async () => {

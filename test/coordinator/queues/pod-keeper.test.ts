@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { DEFAULT_QUEUE_CONFIG } from '../../../src/api/kueue/config.ts';
 import { ANNOTATION, LABEL } from '../../../src/api/kueue/names.ts';
+import { keepPods } from '../../../src/coordinator/queues/pods/index.ts';
 import { PodKeeper } from '../../../src/coordinator/queues/pods/keeper.ts';
 import { Parties } from '../../../src/coordinator/queues/pods/parties.ts';
 import { PodWrites } from '../../../src/coordinator/queues/pods/pod-writes.ts';
@@ -53,6 +54,21 @@ function cluster(stored, { failure } = {}) {
 }
 
 describe('the keeper of pods', () => {
+  it('does not look at a whole group for each event of one of its pods', () => {
+    const [handlers, looks] = [[], []];
+    const quiet = { onChange() {} };
+    const runner = {
+      collect: (_, { indexes }) => (indexes ? { onChange: (handler) => handlers.push(handler) } : quiet),
+      watch: () => quiet,
+      control: (name) => (key, delayMs) => name === 'pods' && looks.push(delayMs ? 'later' : 'now'),
+    };
+    const owners = { add() {}, changed: () => looks.push('now') };
+    keepPods({ runner, owners, workloads: quiet, workloadPriorityClasses: quiet });
+    for (const change of [{ after: pod('a') }, { before: pod('a') }])
+      handlers.forEach((each) => each(change));
+    assert.deepEqual(looks, ['later', 'later']);
+  });
+
   it('writes nothing for a group that runs', async () => {
     const pods = ['a', 'b'].map((name) => pod(name, { phase: 'Running' }));
     const { reconcile, written } = cluster({ Pod: pods, Workload: [workload(pods)] });

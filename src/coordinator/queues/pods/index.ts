@@ -1,11 +1,15 @@
+import { groupOf } from '../../../jobs/pods/marks.ts';
 import { planFor } from '../../../jobs/pods/plan.ts';
 import { parseQualifiedName, qualifiedName, subjectOf } from '../../../kube/objects.ts';
 import type { QueueContext } from '../context.ts';
+import { markHalfQueuedPods } from './half-queued.ts';
 import { PodKeeper } from './keeper.ts';
 import { Parties, partiesOfSet, partyOf, workloadKeyOf } from './parties.ts';
 import { PodWrites } from './pod-writes.ts';
 
 const WORKERS = 16;
+/** Each look at a group takes in all its pods, so their events are gathered. */
+const GATHER_MS = 50;
 // A timer of over 24 days would fire at once.
 const MAX_SLEEP_MS = 86_400_000;
 
@@ -16,6 +20,7 @@ export function keepPods(context: QueueContext): void {
   const writes = new PodWrites(runner.client, parties);
   const keeper = new PodKeeper(context, parties, writes);
   const withoutWorkload = new Set<string>();
+  markHalfQueuedPods(context, parties.sets);
 
   owners.add((workload) => {
     const party = parties.ownerOf(workload);
@@ -38,9 +43,10 @@ export function keepPods(context: QueueContext): void {
   );
 
   parties.pods.onChange(({ before, after }) => {
-    for (const pod of [before, after]) if (pod) enqueue(partyOf(pod));
+    for (const pod of [before, after]) if (pod) enqueue(partyOf(pod), groupOf(pod) ? GATHER_MS : 0);
     if (!before || after) return;
-    owners.changed(workloadKeyOf(before));
+    // A plain pod that is gone has no party to reconcile.
+    if (!groupOf(before)) owners.changed(workloadKeyOf(before));
     if (writes.mayBeStranded(before)) inspect(qualifiedName(before));
   });
   parties.sets.onChange(({ before, after }) => {
