@@ -118,6 +118,8 @@ describeWithShared("Berth's CRDs of Kueue's kinds", () => {
   const DELIBERATE = [
     // The whole template is kept.
     [/\.template$/, 'x-kubernetes-preserve-unknown-fields'],
+    // One writer owns each of these whole, so managedFields need not list their parts.
+    [/\.(template|topologyRequest|admission|conditions\[\])$/, 'x-kubernetes-map-type'],
     // Upstream checks these in a rule or in its webhook.
     [/\.(nodeTaints|tolerations)\[\]\.\w+$|\.nodeLabels\.\*$|\.matchExpressions\[\]\.operator$/, 'pattern', 'maxLength', 'enum'],
     // The values are listed.

@@ -57,9 +57,9 @@ export type ResourceList = z.infer<typeof resourceList>;
 
 export type PodTemplate = Raw<V1PodTemplateSpec>;
 /** With a pod's whole schema, the API server would spend a quarter more on each Workload. */
-export const podTemplate = z
-  .unknown()
-  .meta({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true }) as z.ZodType<PodTemplate>;
+export const podTemplate = atomic(
+  z.unknown().meta({ type: 'object', 'x-kubernetes-preserve-unknown-fields': true }),
+) as z.ZodType<PodTemplate>;
 
 /** The API server fills the default in. The type stays optional, so that a writer can leave it out. */
 export function defaulted<Schema extends z.ZodType>(
@@ -97,7 +97,7 @@ export function setOf<List extends z.ZodArray>(list: List): List {
   return list.meta({ 'x-kubernetes-list-type': 'set' });
 }
 
-/** A map that is applied as a whole. Lists are so unless they say otherwise. */
+/** A map that is applied as a whole, which keeps its fields out of `managedFields`. Lists are so by default. */
 export function atomic<Schema extends z.ZodType>(map: Schema): Schema {
   return map.meta({ 'x-kubernetes-map-type': 'atomic' });
 }
@@ -110,7 +110,7 @@ const condition: z.ZodType<Condition> = z.object({
   observedGeneration: z.int().min(0).meta({ format: 'int64' }).optional(),
   lastTransitionTime: time,
 });
-export const conditions = keyed(z.array(condition).max(16), ['type']).optional();
+export const conditions = keyed(z.array(atomic(condition)).max(16), ['type']).optional();
 
 const EFFECTS = ['NoSchedule', 'PreferNoSchedule', 'NoExecute'];
 const oneOf = (values: readonly string[]): z.ZodString => z.string().meta({ enum: values });

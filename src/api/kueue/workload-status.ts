@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { stringMap, time } from '../common.ts';
 import {
   atLeast,
+  atomic,
   checkName,
   conditions,
   dnsLabel,
@@ -112,12 +113,12 @@ const gateState = z.object({
 
 export const workloadStatus = z.object({
   conditions,
-  admission: z
-    .object({
+  admission: atomic(
+    z.object({
       clusterQueue: objectName.optional(),
       podSetAssignments: perPodSet(podSetAssignment).optional(),
-    })
-    .optional(),
+    }),
+  ).optional(),
   requeueState: z.object({ count: atLeast(0).optional(), requeueAt: time.optional() }).optional(),
   reclaimablePods: perPodSet(z.object({ name: dnsLabel, count: atLeast(0) })).optional(),
   admissionChecks: keyed(z.array(checkState).max(64)).optional(),

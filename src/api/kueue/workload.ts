@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import {
   atLeast,
+  atomic,
   defaulted,
   int32,
   keyed,
@@ -49,7 +50,7 @@ export const podSet = z.object({
   template: podTemplate,
   count: atLeast(0).default(1),
   minCount: atLeast(1).optional(),
-  topologyRequest: topologyRequest.optional(),
+  topologyRequest: atomic(topologyRequest).optional(),
 });
 export type PodSet = z.infer<typeof podSet>;
 
