@@ -79,6 +79,8 @@ program
   )
   .addOption(logLevel)
   .action(async (flags: CoordinatorFlags) => {
+    // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
+    setFlagsFromString('--heap-growing-percent=25');
     const { coordinatorCommand } = await import('./coordinator/command.ts');
     await coordinatorCommand(flags, manifest.version);
   });

@@ -1,4 +1,5 @@
 // Coordinators that run as lab components, from dist/, under the install's service account.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DEFAULT_NAMESPACE, WEBHOOK_SERVICE } from '../../src/api/berth/names.ts';
 import { coordinatorToken, kubeconfigWith } from './accounts.ts';
@@ -42,13 +43,22 @@ export async function startCoordinator(instance?: string, ...flags: string[]): P
     `--listen=${GATEWAY}:${port}`,
     `--webhook-listen=${GATEWAY}:${webhookPort}`,
   ];
-  const program = [process.execPath, join(PROJECT, 'dist/berth.js'), 'coordinator', ...options, ...flags];
+  const program = [...nodeAsInImage(), join(PROJECT, 'dist/berth.js'), 'coordinator', ...options, ...flags];
   await launch(
     { command: ['env', `POD_NAME=${name}`, ...program], probe: `${origin}/readyz` },
     COMPONENT,
     instance,
   );
   return { origin, webhookPort, routeWebhooks: (on) => apply(endpointSlice(name, webhookPort, on)) };
+}
+
+/** The image's variables, and Node.js with the image's flags, which decide how much memory the process keeps. */
+function nodeAsInImage(): string[] {
+  const dockerfile = readFileSync(join(PROJECT, 'Dockerfile'), 'utf8');
+  const [variables = '', entrypoint = ''] = [/^ENV (.*)/m, /^ENTRYPOINT (.*)/m].map(
+    (line) => line.exec(dockerfile)?.[1],
+  );
+  return [...variables.split(' '), process.execPath, ...(JSON.parse(entrypoint) as string[]).slice(1, -1)];
 }
 
 /** Decides on ports before anything is awaited, so that several can be started at once. */
