@@ -5,6 +5,11 @@ import type { Demand } from '../model.ts';
 import { type Account, max, min } from '../quota.ts';
 import { fairAllowance } from '../shares.ts';
 
+interface Books {
+  ledger: Ledger;
+  fair: boolean;
+}
+
 export function outranksAtHome({ spec }: Queue, preemptor: Demand, victim: Demand): boolean {
   if (spec.withinQueue === 'Never') return false;
   if (preemptor.priority !== victim.priority) return preemptor.priority > victim.priority;
@@ -23,13 +28,16 @@ export function outranksToBorrow({ spec }: Queue, preemptor: Demand, victim: Dem
  * An amount that the workload cannot exceed on this account, whomever it preempts. It takes O(log n), and is
  * never more for a workload further back in the line, so a line can be searched by it.
  */
-export function reachOf(
-  { ledger, fair }: { ledger: Ledger; fair: boolean },
-  queue: Queue,
-  account: Account,
-  demand: Demand,
-): bigint {
+export function reachOf(books: Books, queue: Queue, account: Account, demand: Demand): bigint {
   if (!queue.preempts) return account.free;
+  const reach = withAllVictims(books, queue, account, demand);
+  const preemptsToBorrow = queue.spec.borrowsOver !== undefined || (books.fair && queue.reclaims);
+  if (preemptsToBorrow || reach <= account.total) return reach;
+  // A request above the nominal quota evicts nobody, even at home, unless a cohort below the root has the room.
+  return min(reach, max(account.spare, max(account.total, entitlement(queue, account, false) ?? 0n)));
+}
+
+function withAllVictims({ ledger, fair }: Books, queue: Queue, account: Account, demand: Demand): bigint {
   const own =
     queue.spec.withinQueue === 'Never'
       ? 0n

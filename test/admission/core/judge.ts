@@ -34,6 +34,7 @@ export class Judge {
       if (kind === 'preempt') assert.deepEqual([uid, preemptor], toEvict.shift());
       else assert.deepEqual(toEvict, []);
       if (kind === 'wait') assert.notDeepEqual(reason, sim.cluster.reasons.get(uid), 'told twice');
+      if (kind === 'preempt') this.closesNoLoop(sim.jobs.get(preemptor), job, reason);
       if (kind === 'reserve') this.staysWithinLimits(job, reservation);
       if (kind === 'hold') toEvict = this.mayHold(job, decision).map((victim) => [victim.uid, uid]);
       sim.record(decision);
@@ -156,6 +157,14 @@ export class Judge {
     assert.equal(oracle.rootOf(victim.queue), oracle.rootOf(job.queue));
     const borrows = oracle.borrows(victim.queue, Object.keys(usageOf(assignment)));
     assert.ok(victim.queue === job.queue || borrows, `${victim.uid} borrowed nothing that ${job.uid} needs`);
+  }
+
+  /** Only one that takes what is its own may preempt one that preempted it, directly or through others. */
+  closesNoLoop(job, victim, reason) {
+    if (reason === 'InClusterQueue' || reason === 'InCohortReclamation') return;
+    const above = new Set([job]);
+    for (const each of above) for (const [one, other] of this.sim.history) if (other === each) above.add(one);
+    assert.ok(!above.has(victim), `${job.uid} and ${victim.uid} preempt each other`);
   }
 
   /** Even with all gone who are leaving its tree anyway. It may have had to stay within its nominal quota. */

@@ -148,6 +148,18 @@ describe('preemption in a cohort', () => {
     assert.deepEqual(victimsWith({ policy: 'LowerPriority', maxPriorityThreshold: 4 }), {});
   });
 
+  it('preempts at home for more than the nominal quota only if it may preempt to borrow', () => {
+    const victimsWith = (policy, config) => {
+      const cluster = new Cluster(config).cohort('all', 1);
+      cluster.queue('q', 2, member({ withinClusterQueue: 'LowerPriority', ...policy })).start('low', 'q', 1);
+      return Object.keys(cluster.submit('job', 'q', 3, at(1)).run().preempted);
+    };
+    assert.deepEqual(victimsWith(RECLAIMS), []);
+    assert.deepEqual(victimsWith({}, FAIR), []);
+    assert.deepEqual(victimsWith(RECLAIMS, FAIR), ['low']);
+    assert.deepEqual(victimsWith({ ...RECLAIMS, borrowWithinCohort: { policy: 'LowerPriority' } }), ['low']);
+  });
+
   it("takes its own cohort's quota back from outside, but spares a cohort that is within its own", () => {
     const cluster = new Cluster()
       .cohort('ours', 2, { parentName: 'all' })
@@ -262,6 +274,16 @@ describe('fair sharing', () => {
     };
     assert.deepEqual(victimsWith('LessThanOrEqualToFinalShare'), []);
     assert.deepEqual(victimsWith('LessThanOrEqualToFinalShare', 'LessThanInitialShare'), ['large']);
+  });
+
+  it("preempts once another queue's share has grown past its own, on whatever resource", () => {
+    const none = { default: { cpu: 0, gpu: 0 } };
+    const cluster = new Cluster(FAIR).cohort('all', { default: { cpu: 4, gpu: 4 } });
+    cluster.queue('a', none, member()).queue('b', none, member(RECLAIMS)).start('lent', 'a', 2);
+    assert.deepEqual(cluster.submit('job', 'b', 3).run().preempted, {});
+    assert.deepEqual(cluster.submit('cpus', 'a', { cpu: 4 }).run().preempted, {
+      lent: 'InCohortFairSharing',
+    });
   });
 
   it('lets a queue have its nominal quota whatever its share', () => {
