@@ -19,16 +19,18 @@ const mountsIn = async (pod) =>
 describe("Intel's GPU and NPU objects on a real kubelet", function () {
   this.timeout(120_000);
 
-  afterEach(async () => {
-    await deletePods();
-    await cleanUp();
-    for (const node of ['node-1', 'node-2']) {
+  // An agent holds on to a grant for 10 s, so each test waits only for the nodes that it uses.
+  async function untilUnshared(...nodes) {
+    for (const node of nodes) {
       await untilAllocatable(node, I915, 4);
       await untilAllocatable(node, NPU, 1);
     }
-  });
+  }
+  afterEach(() => deletePods().then(cleanUp));
+  after(() => untilUnshared('node-1', 'node-2'));
 
   it('share the devices of the nodes that they select, and stop the others serving theirs', async () => {
+    await untilUnshared('node-1', 'node-2');
     await plugin(GPUS, 'shared', {
       ...ON_NODE_1,
       sharedDevNum: 3,
@@ -55,6 +57,7 @@ describe("Intel's GPU and NPU objects on a real kubelet", function () {
   });
 
   it('pack pods onto one card, and monitor by driver', async () => {
+    await untilUnshared('node-2');
     await plugin(GPUS, 'packed', {
       sharedDevNum: 2,
       preferredAllocationPolicy: 'packed',
@@ -71,6 +74,7 @@ describe("Intel's GPU and NPU objects on a real kubelet", function () {
   });
 
   it('give a card to the older of two, tell the other, and hand it over when the older lets go', async () => {
+    await untilUnshared('node-1');
     const older = await plugin(GPUS, 'a-older', { ...ON_NODE_1, sharedDevNum: 2 });
     const newer = await plugin(GPUS, 'b-newer', { ...ON_NODE_1, sharedDevNum: 5 });
     const untilReady = (object, check) =>
