@@ -3,6 +3,7 @@ import type { Entry } from './entry.ts';
 import type { Queue } from './forest.ts';
 import { COST, type Deferred, type Option, Options, type Terms } from './options.ts';
 import { emptyPlan, Misfit, type Plan } from './plan.ts';
+import type { Obstacle } from './reasons.ts';
 import { type Member, type Slot, slotsOf, uncovered } from './slots.ts';
 import type { World } from './world.ts';
 
@@ -62,6 +63,8 @@ class Search {
   readonly #slots: readonly Slot[];
   readonly #options: Options;
   #deepest = 0;
+  /** What the slots before the furthest lacked. That is the reason if it lacks nothing, and they get no victims with it. */
+  readonly #earlier: Obstacle[] = [];
   #revisions = 0;
   #givenUp = false;
 
@@ -72,7 +75,10 @@ class Search {
   }
 
   run(): Plan | Misfit {
-    return this.#complete(this.#empty) ?? this.#options.misfit;
+    const plan = this.#complete(this.#empty);
+    const { misfit } = this.#options;
+    if (misfit.obstacles.length === 0) misfit.obstacles = this.#earlier;
+    return plan ?? misfit;
   }
 
   #complete(plan: Plan): Plan | undefined {
@@ -81,7 +87,10 @@ class Search {
     if (!slot) return plan;
     // Only what stopped the furthest slot is told, since those before it did find flavors.
     const isFirstVisit = depth > this.#deepest;
-    if (isFirstVisit) [this.#deepest, this.#options.misfit.obstacles] = [depth, []];
+    if (isFirstVisit) {
+      this.#deepest = depth;
+      this.#earlier.push(...this.#options.misfit.obstacles.splice(0));
+    }
 
     let hadOption = false;
     for (const option of this.#preferred(plan, slot, () => depth === this.#deepest)) {
@@ -94,11 +103,15 @@ class Search {
     return undefined;
   }
 
-  /** A slot that fails with nothing before it fails after any choices, and is then all there is to wait for. */
+  /**
+   * A slot that fails with nothing before it fails after any choices, and is then all there is to wait for. Not so
+   * if it lacked only victims: what other slots are short of can make more workloads its candidates.
+   */
   #tryAlone(slot: Slot): void {
     const together = this.#options.misfit;
     this.#options.misfit = new Misfit();
-    this.#givenUp = this.#preferred(this.#empty, slot, () => true).next().done === true;
+    const fails = this.#preferred(this.#empty, slot, () => true).next().done === true;
+    this.#givenUp = fails && this.#options.misfit.watches.size === 0;
     if (!this.#givenUp) this.#options.misfit = together;
   }
 

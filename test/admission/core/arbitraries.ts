@@ -65,7 +65,7 @@ const events = fc.oneof(
   event('nodes', { gpus: upTo(8) }),
 );
 
-export const scenarios = fc.record({
+const anyScenario = fc.record({
   strategies: fc.constantFrom(
     undefined,
     undefined,
@@ -81,3 +81,28 @@ export const scenarios = fc.record({
   queues: fc.array(queue, { minLength: 1, maxLength: 4 }),
   events: fc.array(events, { maxLength: 70, size: 'max' }),
 });
+
+/** Three queues or more in one tree, with less quota, that all reclaim and preempt to borrow. */
+function crowded(scenario) {
+  const scarce = (node) => {
+    const halved = Object.entries(node.quotas).map(([key, { nominal }]) => [key, { nominal: nominal >> 1 }]);
+    return { ...node, quotas: Object.fromEntries(halved) };
+  };
+  const { cohorts, queues } = scenario;
+  return {
+    ...scenario,
+    cohorts: cohorts.map((each) => scarce({ ...each, parent: each.parent % 3 })),
+    queues: [...queues, queues[0], queues[0]]
+      .slice(0, Math.max(3, queues.length))
+      .map((each) =>
+        scarce({
+          ...each,
+          parent: each.parent % 7,
+          reclaim: each.reclaim.replace('Never', 'Any'),
+          borrowsOver: 9,
+        }),
+      ),
+  };
+}
+
+export const scenarios = fc.oneof(anyScenario, anyScenario.map(crowded));

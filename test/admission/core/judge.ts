@@ -76,7 +76,19 @@ export class Judge {
       const usage = { [key]: amount };
       return oracle.fits(queue, usage) && (oracle.fitsNominal(queue, usage) || earmarked.fits(queue, usage));
     });
-    if (!hasQuota || !sim.gpus) return hasQuota;
+    return hasQuota && this.hasNodes(assignment, others);
+  }
+
+  /** On nodes, both a victim and its preemptor count until the victim is gone. */
+  fitsNow(job, assignment) {
+    const { holders, pending } = this.sim;
+    const preemptors = without(pending, job).filter(({ hold }) => hold);
+    return this.fits(job, assignment, holders) && this.hasNodes(assignment, [...holders, ...preemptors]);
+  }
+
+  hasNodes(assignment, others) {
+    const { sim } = this;
+    if (!sim.gpus) return true;
     const onNodes = (sets) => sets.filter(({ flavor }) => flavor === 'first');
     const free = [...sim.gpus];
     for (const set of onNodes(others.flatMap((each) => each.assignment ?? each.hold)))
@@ -122,7 +134,7 @@ export class Judge {
     const { sim } = this;
     const assignment = assignmentIn(job, reservation);
     this.isAssignable(job, reservation);
-    assert.ok(this.fits(job, assignment, sim.holders), `${job.uid} is over a limit`);
+    assert.ok(this.fitsNow(job, assignment), `${job.uid} is over a limit`);
     assert.ok(this.fits(job, assignment, without(sim.planned, job)), `${job.uid} takes what is held`);
     this.count('admissions');
     if (job.owed) this.count('preemptors started');
@@ -202,7 +214,7 @@ export class Judge {
       }
       assert.equal(kind, 'NoFit');
       assert.notEqual(sim.cluster.why(job.uid), '');
-      const fitting = assignmentsOf(job.sets, FLAVORS).filter((each) => this.fits(job, each, sim.holders));
+      const fitting = assignmentsOf(job.sets, FLAVORS).filter((each) => this.fitsNow(job, each));
       const keepsOut = (earmarks) => !fitting.some((each) => this.fits(job, each, sim.planned, earmarks));
       assert.ok(
         fitting.length === 0 || this.earmarksAgainst(job).some(keepsOut),

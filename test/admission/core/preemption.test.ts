@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Cluster, FAIR } from './builders.ts';
+import { Cluster, FAIR, podSet } from './builders.ts';
 
 const within = (withinClusterQueue = 'LowerPriority') => ({ preemption: { withinClusterQueue } });
 const member = (preemption = {}, cohortName = 'all') => ({ cohortName, preemption });
@@ -170,6 +170,13 @@ describe('preemption in a cohort', () => {
       .start('cousin', 'cousin', 2)
       .start('outsider', 'outsider', 2, at(9));
     assert.deepEqual(cluster.submit('job', 'q', 2).run().preempted, { outsider: 'InCohortReclamation' });
+  });
+
+  it('tells what the first pod set lacks, when a second that has its quota takes away the right to reclaim', () => {
+    const cluster = new Cluster().queue('q', { default: { cpu: 0, gpu: 1 } }, member(RECLAIMS));
+    cluster.queue('other', { default: { cpu: 1, gpu: 0 } }, member()).start('lent', 'other', 1);
+    cluster.submit('job', 'q', [podSet({ gpu: 1 }), podSet({ cpu: 1 }, { name: 'second' })]).run();
+    assert.match(cluster.why('job'), /pod set main: insufficient unused quota for gpu/);
   });
 
   describe('by a borrower', () => {
