@@ -6,7 +6,7 @@ import { MUTATING_WEBHOOKS } from '../../../src/kube/resources.ts';
 import { admin, NAMESPACE } from '../../support/cluster.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import { newNamespace } from '../../support/lab-client.ts';
-import { kubectl, start, stop } from '../../support/lab.ts';
+import { kubectl, start, terminate } from '../../support/lab.ts';
 import { soon } from '../../support/pods.ts';
 import { asAdmin, call, dryRun, refused } from '../install/access.ts';
 
@@ -66,11 +66,11 @@ describe('pod webhooks', function () {
   });
 
   it('keep no pod from being created while every coordinator is down', async () => {
-    await stop('coordinator');
+    await terminate('coordinator');
     afterTest(async () => {
       await start('coordinator');
       await untilMutating();
-      // A killed leader's Lease has to run out, and later tests need a leader.
+      // Later tests need a leader, and only a leader restores these.
       await admin.replace(MUTATING_WEBHOOKS, { ...(await stored()), webhooks: [] });
       await soon(async () => assert.ok((await stored()).webhooks));
     });

@@ -12,7 +12,7 @@ import { describeWithShared, sharedPath } from '../../support/captures.ts';
 import { admin, given, merge, useSettings } from '../../support/cluster.ts';
 import { afterTest, cleanUp } from '../../support/kube-client.ts';
 import { newNamespace } from '../../support/lab-client.ts';
-import { kubectl, kubectlJson, start, stop } from '../../support/lab.ts';
+import { kubectl, kubectlJson, start, terminate } from '../../support/lab.ts';
 import { soon } from '../../support/pods.ts';
 import { givenPolicy, untilOrders as untilListed } from '../devices/objects.ts';
 
@@ -130,7 +130,7 @@ describe('Pods that ask for FPGA regions', function () {
 
     // Once the new leader has dropped the order of a pod that ended meanwhile, it has judged them all.
     const [before] = (await stored()).filter(({ spec }) => spec.bitstreams.podUid === mapped.metadata.uid);
-    await stop('coordinator');
+    await terminate('coordinator');
     await kubectl(
       'patch',
       'pod/unseen',
