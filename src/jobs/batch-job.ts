@@ -30,7 +30,7 @@ const ENDINGS: readonly Ending[] = [
 export const batchJob: JobKind<Job> = {
   resource: JOBS,
   framework: 'batch/job',
-  suspendPath: 'spec.suspend',
+  suspendPaths: ['spec.suspend'],
 
   roles(job) {
     const template = templateOf(job);

@@ -1,13 +1,10 @@
 // The rules for the labels and annotations of anything that is queued.
+import { admissionGateFaults } from '../api/kueue/admission-gates.ts';
+import { objectName } from '../api/kueue/fields.ts';
 import { ANNOTATION, KUEUE_GROUP, LABEL } from '../api/kueue/names.ts';
 import type { KubeObject } from '../kube/types.ts';
-import { admissionGatesOf, executionLimitOf, prebuiltNameOf, priorityClassOf, queueOf } from './keys.ts';
+import { executionLimitOf, prebuiltNameOf, priorityClassOf, queueOf } from './keys.ts';
 
-const PART = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
-const SUBDOMAIN = new RegExp(`^${PART}(\\.${PART})*$`);
-const ADMISSION_GATE = new RegExp(`^${PART}(\\.${PART})*/[\\w/.~%!$&'()*+;=:-]+$`);
-const MAX_NAME = 253;
-const MAX_GATE = 63;
 const MULTIKUEUE = `${KUEUE_GROUP}/multikueue`;
 
 export const labelPath = (key: string): string => `metadata.labels[${key}]`;
@@ -22,7 +19,6 @@ export function keyFaults(object: KubeObject): string[] {
   const { labels = {}, annotations = {} } = object.metadata ?? {};
   const queue = labels[LABEL.queueName];
   const prebuilt = prebuiltNameOf(object);
-  const gates = admissionGatesOf(object);
   return [
     ...faultIf(
       queue !== undefined && !isName(queue),
@@ -39,12 +35,7 @@ export function keyFaults(object: KubeObject): string[] {
       labelPath(LABEL.maxExecTimeSeconds),
       'must be a whole number from 1 to 2147483647',
     ),
-    ...faultIf(
-      gates.some((gate) => gate.length > MAX_GATE || !ADMISSION_GATE.test(gate)) ||
-        new Set(gates).size < gates.length,
-      annotationPath(ANNOTATION.admissionGatedBy),
-      `must list different names like example.com/gate, of at most ${MAX_GATE} characters each`,
-    ),
+    ...admissionGateFaults(object),
     ...faultIf(
       annotations[ANNOTATION.elasticJob]?.trim() === 'true',
       annotationPath(ANNOTATION.elasticJob),
@@ -58,7 +49,6 @@ export function keyChangeFaults(object: KubeObject, old: KubeObject, running: bo
   const fixed = (read: (object: KubeObject) => unknown, path: string): string[] =>
     faultIf(running && read(object) !== read(old), path, 'cannot change while the job runs');
   const priorityPath = labelPath(LABEL.priorityClass);
-  const oldGates = new Set(admissionGatesOf(old));
   return [
     ...(queueOf(old) && !queueOf(object)
       ? [`${labelPath(LABEL.queueName)}: cannot be removed, since the job would leave its queue`]
@@ -71,11 +61,7 @@ export function keyChangeFaults(object: KubeObject, old: KubeObject, running: bo
       priorityPath,
       'cannot be added while the job runs',
     ),
-    ...faultIf(
-      admissionGatesOf(object).some((gate) => !oldGates.has(gate)),
-      annotationPath(ANNOTATION.admissionGatedBy),
-      'gates can only be removed',
-    ),
+    ...admissionGateFaults(object, old),
   ];
 }
 
@@ -91,7 +77,7 @@ export function managedByFaults(
 }
 
 function isName(text: string): boolean {
-  return text.length <= MAX_NAME && SUBDOMAIN.test(text);
+  return objectName.safeParse(text).success;
 }
 
 function prebuiltPath({ metadata }: KubeObject): string {

@@ -33,7 +33,7 @@ const ENDINGS: readonly Ending[] = [
 export const jobSet: JobKind<JobSet> = {
   resource: { group: 'jobset.x-k8s.io', version: 'v1alpha2', plural: 'jobsets', kind: 'JobSet' },
   framework: 'jobset.x-k8s.io/jobset',
-  suspendPath: 'spec.suspend',
+  suspendPaths: ['spec.suspend'],
 
   roles: (job) =>
     membersOf(job).map(({ name, replicas = 1, template: { spec } }, index) => ({
@@ -51,6 +51,14 @@ export const jobSet: JobKind<JobSet> = {
   start: (job, changes) => startTemplates(templatesOf(job), changes),
   isStarted: (job) => [...templatesOf(job).values()].some(isMarked),
   restore: (job, originals) => restoreTemplates(templatesOf(job), originals),
+
+  // JobSet's webhook fills this in, and may be called after Berth's.
+  keep(job, old) {
+    const before = templatesOf(old);
+    for (const [name, { spec }] of templatesOf(job)) {
+      if (spec && before.get(name)?.spec?.restartPolicy === 'OnFailure') spec.restartPolicy ??= 'OnFailure';
+    }
+  },
 
   progress(job) {
     const counted = membersOf(job).map(({ name, replicas = 1, template }) => {

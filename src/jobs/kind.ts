@@ -23,8 +23,8 @@ export interface JobKind<T extends KubeObject = KubeObject> {
   resource: KindName;
   /** Its name in the configuration's `frameworks`. */
   framework: string;
-  /** The boolean that holds it, such as `spec.suspend`. Adapters never set it. */
-  suspendPath: string;
+  /** The booleans that hold it, such as `spec.suspend`. They are set together, and never by an adapter. */
+  suspendPaths: readonly [string, ...string[]];
   /** None if the job has no pods of its own, and is not queued. It may throw if the job is not valid. */
   roles(job: T): Role[];
   /** By role. A role that is left out stays as it is. Throws a `StartConflict` if the job contradicts a change. */
@@ -43,21 +43,23 @@ export interface JobKind<T extends KubeObject = KubeObject> {
    */
   thaw?(job: T): object | undefined;
   /**
-   * For a kind whose start changes more than its templates. When a user updates the job, as by applying its
-   * manifest again, this carries those changes over from the old one.
+   * For a kind that gains more than `start` adds to its templates. When a user updates the job, as by applying its
+   * manifest again, this carries that over from the old one.
    */
   keep?(job: T, old: T): void;
 }
 
-export function isSuspended({ suspendPath }: JobKind, job: KubeObject): boolean {
+export function isSuspended({ suspendPaths }: JobKind, job: KubeObject): boolean {
   const field = (parent: unknown, name: string): unknown => (parent as Fields | undefined)?.[name];
-  return suspendPath.split('.').reduce(field, job) === true;
+  return suspendPaths.some((path) => path.split('.').reduce(field, job) === true);
 }
 
-export function setSuspended({ suspendPath }: JobKind, job: KubeObject, suspended: boolean): void {
-  const names = suspendPath.split('.');
-  const last = names.pop() ?? '';
-  names.reduce((parent, name) => (parent[name] ??= {}) as Fields, job as Fields)[last] = suspended;
+export function setSuspended({ suspendPaths }: JobKind, job: KubeObject, suspended: boolean): void {
+  for (const path of suspendPaths) {
+    const names = path.split('.');
+    const last = names.pop() ?? '';
+    names.reduce((parent, name) => (parent[name] ??= {}) as Fields, job as Fields)[last] = suspended;
+  }
 }
 
 type Fields = Record<string, unknown>;

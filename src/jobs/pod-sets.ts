@@ -62,17 +62,28 @@ function demandOf({ spec }: PodTemplate): unknown {
   ];
 }
 
-/** Go programs write `500m` for `0.5`, and add or drop empty fields. */
+/** Go programs write `500m` for `0.5`, add or drop empty fields, and drop `readOnly: false`. */
 export function isSameInEffect(one: unknown, other: unknown): boolean {
   return isSameJson(one, other) || isSameJson(plain(one), plain(other));
 }
 
 const RESOURCE_LISTS = new Set(['requests', 'limits', 'overhead']);
+const USERS_MAPS = new Set(['labels', 'annotations', 'nodeSelector', 'matchLabels']);
+/** Of a pod. In other fields, such as `runAsUser`, a zero is not the same as nothing. */
+const ZERO_IS_UNSET = new Set(
+  [
+    ['hostNetwork', 'hostPID', 'hostIPC', 'readOnly', 'stdin', 'stdinOnce', 'tty'],
+    ['value', 'effect', 'subPath', 'medium', 'priorityClassName', 'serviceAccountName', 'workingDir'],
+    ['hostPort', 'initialDelaySeconds'],
+  ].flat(),
+);
 
 function plain(value: unknown, field = '', parent = ''): unknown {
-  if (RESOURCE_LISTS.has(parent) && (typeof value === 'string' || typeof value === 'number')) {
+  const isQuantity = RESOURCE_LISTS.has(parent) || field === 'sizeLimit';
+  if (isQuantity && (typeof value === 'string' || typeof value === 'number')) {
     return parseQuantity(String(value))?.nanos ?? value;
   }
+  if (!value && ZERO_IS_UNSET.has(field) && !USERS_MAPS.has(parent)) return undefined;
   if (typeof value !== 'object' || value === null) return value ?? undefined;
   if (Array.isArray(value)) return value.length > 0 ? value.map((item) => plain(item)) : undefined;
   const fields = Object.entries(value)

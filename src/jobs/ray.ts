@@ -73,7 +73,7 @@ function editing<T extends KubeObject>(
 export const rayCluster: JobKind<RayCluster> = {
   ...ray('RayCluster'),
   ...editing<RayCluster>(({ spec = {} }) => groupsOf(spec, 'spec')),
-  suspendPath: 'spec.suspend',
+  suspendPaths: ['spec.suspend'],
   roles: (job) => clusterRoles(job, job.spec ?? {}, 'spec'),
   progress(job) {
     const podsReady = job.status?.state === 'ready';
@@ -90,9 +90,10 @@ const SERVICE_CLUSTER = 'spec.rayClusterConfig';
 export const rayService: JobKind<RayService> = {
   ...ray('RayService'),
   ...editing<RayService>(({ spec }) => groupsOf(spec?.rayClusterConfig ?? {}, SERVICE_CLUSTER)),
-  suspendPath: `${SERVICE_CLUSTER}.suspend`,
+  // KubeRay 1.6 has only the first. From 1.7 it no longer passes that on to a cluster that exists, and has the second.
+  suspendPaths: [`${SERVICE_CLUSTER}.suspend`, 'spec.suspend'],
   roles: (job) => clusterRoles(job, job.spec?.rayClusterConfig ?? {}, SERVICE_CLUSTER),
-  progress: (job) => ({ active: isReady(job), podsReady: isReady(job) }),
+  progress: (job) => ({ active: isReady(job) || hasCondition(job, 'Suspending'), podsReady: isReady(job) }),
   faults({ spec }, old) {
     const [cluster = {}, before] = [spec?.rayClusterConfig, old?.spec?.rayClusterConfig];
     return [
@@ -118,7 +119,7 @@ const jobTemplates = editing<RayJob>((job) => [
 export const rayJob: JobKind<RayJob> = {
   ...ray('RayJob'),
   ...jobTemplates,
-  suspendPath: 'spec.suspend',
+  suspendPaths: ['spec.suspend'],
 
   roles(job) {
     const { rayClusterSpec, submissionMode } = job.spec ?? {};
@@ -135,7 +136,9 @@ export const rayJob: JobKind<RayJob> = {
 
   restore(job, originals) {
     jobTemplates.restore(job, originals);
-    if (isSameInEffect(job.spec?.submitterPodTemplate, defaultSubmitter(job)))
+    // It was spelt out with the image that the head had then.
+    const head = originals[0]?.template ?? headOf(job);
+    if (isSameInEffect(job.spec?.submitterPodTemplate, defaultSubmitter(head)))
       delete job.spec?.submitterPodTemplate;
   },
 
@@ -168,14 +171,18 @@ export const rayJob: JobKind<RayJob> = {
 };
 
 function submitterOf(job: RayJob): Role[] {
-  const { submissionMode = 'K8sJobMode', submitterPodTemplate: template = defaultSubmitter(job) } =
+  const { submissionMode = 'K8sJobMode', submitterPodTemplate: template = defaultSubmitter(headOf(job)) } =
     job.spec ?? {};
   return submissionMode === 'K8sJobMode'
     ? [{ name: SUBMITTER, count: 1, template, path: 'spec.submitterPodTemplate' }]
     : [];
 }
 
-function defaultSubmitter({ spec }: RayJob): PodTemplate {
-  const image = spec?.rayClusterSpec?.headGroupSpec?.template.spec?.containers[0]?.image;
+function headOf({ spec }: RayJob): PodTemplate | undefined {
+  return spec?.rayClusterSpec?.headGroupSpec?.template;
+}
+
+function defaultSubmitter(head: PodTemplate | undefined): PodTemplate {
+  const image = head?.spec?.containers[0]?.image;
   return { spec: { containers: [{ ...SUBMITTER_CONTAINER, image }], restartPolicy: 'Never' } };
 }

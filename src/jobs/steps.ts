@@ -45,10 +45,10 @@ export function nextStep(kind: JobKind, job: KubeObject, workload: Workload | un
     if (!is(workload, 'QuotaReserved')) return 'rewrite-workload';
     // One on its way out is rewritten later. A new one would have forgotten its backoff or its deactivation.
     return is(workload, 'Evicted') || !isActive(workload) ? undefined : 'delete-workload';
-  } else if (needsAmending(job, workload)) {
-    return 'amend-workload';
   }
-  return mayRun(workload) && !active ? 'start' : undefined;
+  // It may have run before it was queued. Amending comes second, since it waits for as long as a class is missing.
+  if (mayRun(workload) && !active) return kind.thaw?.(job) ? 'thaw' : 'start';
+  return !prebuilt && needsAmending(job, workload) ? 'amend-workload' : undefined;
 }
 
 /** The pod sets to restore a job from. A prebuilt Workload says nothing of the labels that the job's pods had. */

@@ -29,8 +29,8 @@ const STOPS_BEING_CONTROLLED =
   "old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))";
 const UPDATE = anyOf(JOB_CHANGES, changesKeys('berth.dev/'), STOPS_BEING_CONTROLLED);
 
-const suspended = ({ suspendPath }: JobKind): string =>
-  `object${suspendPath.replaceAll(/^|\./g, '.?')}.orValue(false)`;
+const suspended = ({ suspendPaths }: JobKind): string =>
+  suspendPaths.map((path) => `object${path.replaceAll(/^|\./g, '.?')}.orValue(false)`).join(' && ');
 
 const lacksKeys = (map: string, ...but: string[]): string =>
   `!${map}.orValue({}).exists(key, key.startsWith('${KUEUE_GROUP}/')${but.map((key) => ` && key != '${key}'`).join('')})`;

@@ -155,6 +155,21 @@ describe('the Ray adapters', () => {
     ]);
   });
 
+  it("take back the submitter that they spelt out, though the head's image has changed", () => {
+    const job = waiting(rayJob);
+    const upgrade = ({ spec }) =>
+      (spec.rayClusterSpec.headGroupSpec.template.spec.containers[0].image = 'ray:3');
+    assert.deepEqual(
+      restored(rayJob, edited(running(rayJob, job), upgrade), admitted(rayJob, job)),
+      edited(job, upgrade),
+    );
+  });
+
+  it('count a RayService as active while KubeRay takes it down', () => {
+    const at = (type) => rayService.progress({ status: { conditions: [{ type, status: 'True' }] } }).active;
+    assert.deepEqual(['Ready', 'Suspending', 'Suspended'].map(at), [true, true, false]);
+  });
+
   it('follow a RayJob through its stages', () => {
     const at = (jobDeploymentStatus, jobStatus) =>
       rayJob.progress({ status: { jobDeploymentStatus, jobStatus } });

@@ -74,6 +74,21 @@ describe("a job's next step", () => {
     );
   });
 
+  it('clears the start time of a Job that ran before it was queued, as its template is frozen until then', () => {
+    assert.equal(step({ ...job, status: { startTime: 'then' } }, admission), 'thaw');
+  });
+
+  it('starts an admitted job before it looks for its new priority class, which may not exist', () => {
+    const classed = edited(
+      admission,
+      ({ spec }) => (spec.priorityClassRef = { group: 'kueue.x-k8s.io', name: 'low' }),
+    );
+    assert.deepEqual(
+      [job, started].map((each) => step(labelled(each, LABEL.priorityClass, 'hihg'), classed)),
+      ['start', 'amend-workload'],
+    );
+  });
+
   it('does not start a job whose earlier pods are still there, nor touch one that has finished', () => {
     assert.equal(step({ ...job, status: { terminating: 1 } }, admission), undefined);
     assert.equal(

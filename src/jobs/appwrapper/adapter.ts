@@ -22,7 +22,7 @@ const MAX_STEM = 60;
 export const appWrapperJob: JobKind<AppWrapper> = {
   resource: APP_WRAPPERS,
   framework: 'workload.codeflare.dev/appwrapper',
-  suspendPath: 'spec.suspend',
+  suspendPaths: ['spec.suspend'],
   roles: (wrapper) => rolesByComponent(wrapper).flatMap(({ roles }) => roles),
 
   start(wrapper, changes) {
@@ -72,11 +72,8 @@ export function isQueued(
   config: QueueConfig,
   namespace: Namespace | undefined,
 ): boolean {
-  return asksForQueue(wrapper, config) && queuesWrappersIn(namespace, config);
-}
-
-export function queuesWrappersIn(namespace: Namespace | undefined, config: QueueConfig): boolean {
   return (
+    asksForQueue(wrapper, config) &&
     config.frameworks.includes(appWrapperJob.framework) &&
     selects(config.managedNamespaces, namespace?.metadata?.labels ?? {})
   );

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { APP_WRAPPERS } from '../../../src/api/appwrapper.ts';
 import { WORKLOADS } from '../../../src/api/kueue/kinds.ts';
 import { conditionIn, holds } from '../../../src/jobs/appwrapper/draft.ts';
+import { controlledBy } from '../../../src/jobs/workload.ts';
 import { JOBS, PODS } from '../../../src/kube/resources.ts';
 import { job, object, pod, wrapping } from '../../support/appwrappers.ts';
 import { admin, merge, NAMESPACE, remove, targetOf, warnings } from '../../support/cluster.ts';
@@ -24,6 +25,7 @@ const rbac = (kind) => ({
   plural: `${kind.toLowerCase()}s`,
   kind,
 });
+const COORDINATOR = `system:serviceaccount:${NAMESPACE}:berth-coordinator`;
 const soon = (check) => eventually(check, { timeoutMs: 10_000, intervalMs: 100 });
 
 async function actingAs(name, groups) {
@@ -100,7 +102,7 @@ describe('an AppWrapper', () => {
     assert.deepEqual(await podsOf(first), []);
   });
 
-  it('runs without a queue, is reset and fails, and takes nothing that is not its own', async () => {
+  it('runs without a queue, is reset, fails, is taken over, and takes nothing that is not its own', async () => {
     const namespace = await givenNamespace();
     const hasty = { failureGracePeriodDuration: '0s', retryPausePeriodDuration: '0s', retryLimit: '1' };
 
@@ -142,7 +144,70 @@ describe('an AppWrapper', () => {
       assert.match((await untilTrouble(wrapper)).message, missing);
     }
 
-    await Promise.all([resetsAndFails(), sparesANamesake(), namesAMissingCrd()]);
+    async function forcesAPodOut() {
+      const bound = pod({ name: 'bound' });
+      // No kubelet is there to end it.
+      Object.assign(bound.spec, { nodeName: 'lost', terminationGracePeriodSeconds: 600 });
+      const wrapper = await wrap({ name: 'stuck', namespace }, [bound], {
+        forcefulDeletionGracePeriodDuration: '1s',
+      });
+      await untilPhase(wrapper, 'Running');
+      await remove(APP_WRAPPERS, targetOf(wrapper));
+      await soon(() => assert.rejects(admin.get(APP_WRAPPERS, targetOf(wrapper)), { code: 404 }));
+      assert.deepEqual(await podsOf(wrapper), []);
+    }
+
+    /** The coordinator's account passes no webhook, so it can store what upstream's controller would have left. */
+    async function takesOver() {
+      const earlier = await actingAs(COORDINATOR, ['system:masters']);
+      const manifest = wrapping([pod({ name: 'inherited' })], hasty, { name: 'old', namespace });
+      manifest.spec.managedBy = 'example.com/other';
+      const wrapper = await earlier.create(APP_WRAPPERS, manifest);
+      const made = await admin.create(
+        PODS,
+        pod({
+          name: 'inherited',
+          namespace,
+          labels: { 'workload.codeflare.dev/appwrapper': 'old' },
+          ownerReferences: [controlledBy(APP_WRAPPERS, wrapper)],
+        }),
+      );
+      await report(made, 'Running');
+      const lastTransitionTime = wrapper.metadata.creationTimestamp;
+      const holding = (type) => ({
+        type,
+        status: 'True',
+        reason: 'Resuming',
+        message: '',
+        lastTransitionTime,
+      });
+      const component = { apiVersion: 'v1', kind: 'Pod', name: 'inherited', podSets: [{ path: 'template' }] };
+      const status = {
+        phase: 'Running',
+        conditions: ['QuotaReserved', 'ResourcesDeployed'].map(holding),
+        componentStatus: [{ ...component, conditions: [holding('ResourcesDeployed')] }],
+      };
+      // It conflicts if Berth has written to one that another controller manages.
+      await admin.replace(APP_WRAPPERS, { ...wrapper, status }, { subresource: 'status' });
+      await earlier.patch(APP_WRAPPERS, targetOf(wrapper), {
+        type: 'merge',
+        body: { spec: { managedBy: null } },
+      });
+
+      await untilPhase(wrapper, 'Running', (now) => holds(now, 'PodsReady'));
+      assert.equal((await podsOf(wrapper))[0].metadata.uid, made.metadata.uid);
+      await report(made, 'Failed', 1);
+      await untilPhase(wrapper, 'Running', ({ resettingCount }) => resettingCount === 1);
+      assert.notEqual((await untilPods(wrapper, 1))[0].metadata.uid, made.metadata.uid);
+    }
+
+    await Promise.all([
+      resetsAndFails(),
+      sparesANamesake(),
+      namesAMissingCrd(),
+      forcesAPodOut(),
+      takesOver(),
+    ]);
   });
 
   it('gains its requester nothing', async () => {
@@ -180,9 +245,7 @@ describe('an AppWrapper', () => {
     );
 
     // What the coordinator's account writes passes no webhook, just as if none were registered.
-    const unreviewed = await actingAs(`system:serviceaccount:${NAMESPACE}:berth-coordinator`, [
-      'system:masters',
-    ]);
+    const unreviewed = await actingAs(COORDINATOR, ['system:masters']);
     const { annotations } = others.metadata;
     const [forged, system] = await Promise.all([
       wrap({ name: 'forged', namespace, annotations }, [pod({ name: 'forged' })], {}, unreviewed),

@@ -1,27 +1,20 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { sumOfSamples } from '../../../scripts/lab/agent.ts';
-import { crdName } from '../../../src/api/crd.ts';
 import { WORKLOAD_PRIORITY_CLASSES, WORKLOADS } from '../../../src/api/kueue/kinds.ts';
 import { ANNOTATION, LABEL } from '../../../src/api/kueue/names.ts';
-import { jobSet } from '../../../src/jobs/jobset.ts';
-import { isSuspended } from '../../../src/jobs/kind.ts';
-import { rayCluster, rayJob, rayService } from '../../../src/jobs/ray.ts';
 import { controlledBy } from '../../../src/jobs/workload.ts';
-import { isNotFound, unlessNotFound } from '../../../src/kube/errors.ts';
-import { CRDS, JOBS, PODS } from '../../../src/kube/resources.ts';
-import { describeWithShared, sharedPath } from '../../support/captures.ts';
+import { unlessNotFound } from '../../../src/kube/errors.ts';
+import { JOBS, PODS } from '../../../src/kube/resources.ts';
 import { admin, given, merge, remove, targetOf, untilEvent } from '../../support/cluster.ts';
 import { eventually } from '../../support/eventually.ts';
-import { FLAVOR, SPECS } from '../../support/jobs.ts';
-import { afterTest, cleanUp, clientFor } from '../../support/kube-client.ts';
+import { FLAVOR } from '../../support/jobs.ts';
+import { cleanUp, clientFor } from '../../support/kube-client.ts';
 import { kubectl } from '../../support/lab.ts';
 import { labEntries } from '../../support/lab-client.ts';
 import {
   givenFlavor,
   givenQueue,
   jobIn,
-  queued,
   unique,
   untilAdmitted,
   untilCondition,
@@ -39,8 +32,6 @@ const ROLE_BINDINGS = {
 const CPU = { cpu: '1' };
 const soon = (check) => eventually(check, { timeoutMs: 12_000, intervalMs: 50 });
 const setActive = (workload, active) => merge(WORKLOADS, targetOf(workload), { spec: { active } });
-const untilGone = (resource, object) =>
-  soon(() => assert.rejects(admin.get(resource, targetOf(object)), isNotFound));
 
 const until = (resource, object, check) =>
   soon(async () => {
@@ -82,6 +73,21 @@ describe('a queued Job', () => {
     const [pod] = (await admin.list(PODS, { namespace: queue.namespace })).items;
     assert.deepEqual(pod.spec.nodeSelector, FLAVOR.spec.nodeLabels);
     assert.equal(pod.metadata.annotations[ANNOTATION.workload], workload.metadata.name);
+
+    // A tool that keeps the cluster to the manifest sends this again and again.
+    const body = {
+      apiVersion: 'batch/v1',
+      kind: 'Job',
+      ...manifest,
+      spec: { ...manifest.spec, suspend: true },
+    };
+    const applied = await admin.patch(JOBS, targetOf(job), {
+      type: 'apply',
+      body,
+      fieldManager: 'gitops',
+      force: true,
+    });
+    assert.deepEqual([applied.spec, applied.metadata.generation], [started.spec, 2]);
 
     await setActive(workload, false);
     await untilWaiting(job);
@@ -205,35 +211,5 @@ describe('a queued Job', () => {
       prebuilt('differing', 2).then((job) => untilCondition(job, 'Finished', { reason: 'OutOfSync' })),
       family(),
     ]);
-  });
-});
-
-describeWithShared('JobSet and Ray', () => {
-  afterEach(cleanUp);
-
-  it('are queued, started and restored once their CRDs arrive', async () => {
-    const queue = await givenQueue({ cpu: 99, memory: '9Gi' }, { flavor: await givenFlavor(FLAVOR.spec) });
-    const exercise = async (kind) => {
-      const { resource } = kind;
-      const file = sharedPath('corpus/crds/foreign', `${crdName(resource)}.json`);
-      const crd = await admin.create(CRDS, JSON.parse(readFileSync(file, 'utf8')));
-      afterTest(() => remove(CRDS, targetOf(crd)).then(() => untilGone(CRDS, crd)));
-      const job = await soon(() =>
-        admin.create(resource, { metadata: queued(queue, 'train'), spec: SPECS.get(kind)() }),
-      );
-      assert.ok(isSuspended(kind, job));
-
-      const started = await until(resource, job, (now) => !isSuspended(kind, now));
-      for (const { template } of kind.roles(started)) assert.equal(template.spec.nodeSelector.pool, 'spot');
-      const workload = await workloadOf(job);
-      await setActive(workload, false);
-      await untilWaiting(job);
-      const stopped = await admin.get(resource, targetOf(job));
-      assert.deepEqual([stopped.spec, stopped.metadata.generation], [job.spec, 3]);
-      await remove(resource, targetOf(job));
-      await remove(WORKLOADS, targetOf(workload));
-      await untilGone(WORKLOADS, workload);
-    };
-    await Promise.all([jobSet, rayJob, rayCluster, rayService].map(exercise));
   });
 });

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { DEFAULT_QUEUE_CONFIG } from '../../../src/api/kueue/config.ts';
 import { Deployment } from '../../../src/coordinator/queues/appwrapper/deployment.ts';
 import { appWrapperReviewer } from '../../../src/coordinator/queues/appwrapper/reviewer.ts';
-import { sealOf } from '../../../src/coordinator/queues/appwrapper/seal.ts';
+import { readKeys, sealOf } from '../../../src/coordinator/queues/appwrapper/seal.ts';
+import { secretData } from '../../../src/coordinator/webhooks/keyring.ts';
 import { wantedWebhooks } from '../../../src/coordinator/webhooks/wanted.ts';
 import { ApiError } from '../../../src/kube/errors.ts';
 import { job, object, pod, podTemplate, wrapping } from '../../support/appwrappers.ts';
@@ -10,18 +11,23 @@ import { job, object, pod, podTemplate, wrapping } from '../../support/appwrappe
 const QUEUED = { labels: { 'kueue.x-k8s.io/queue-name': 'queue' } };
 const SEAL = 'berth.dev/reviewed';
 
-function reviewOf(wrapper, { ours = true, allowed = true, config } = {}) {
+const secretWith = (current, next = '') => ({
+  data: secretData({ previous: '', current: { cert: '', key: current }, next: { cert: '', key: next } }),
+});
+
+function reviewOf(wrapper, { ours = true, allowed = true, config, defaultQueue } = {}) {
   const stored = {
     CustomResourceDefinition: { metadata: { labels: ours ? { 'berth.dev/module': 'queues' } : {} } },
     MutatingWebhookConfiguration: {
       webhooks: [{ clientConfig: { service: { namespace: 'berth-system' } } }],
     },
     Namespace: { metadata: { labels: {} } },
-    Secret: { metadata: { uid: 'key' } },
+    Secret: secretWith('key'),
+    LocalQueue: defaultQueue,
   };
-  const asked = [];
+  const [asked, read] = [[], []];
   const client = {
-    get: async ({ kind }) => stored[kind] ?? Promise.reject(new ApiError(404)),
+    get: async ({ kind }) => (read.push(kind), stored[kind] ?? Promise.reject(new ApiError(404))),
     create: async (_, { spec }) => (asked.push(spec), { status: { allowed } }),
   };
   const user = { username: 'system:ada', uid: '7', groups: ['team'], extra: { scopes: ['user:info'] } };
@@ -31,14 +37,22 @@ function reviewOf(wrapper, { ours = true, allowed = true, config } = {}) {
     user,
     client,
     asked,
+    read,
     config: { ...DEFAULT_QUEUE_CONFIG, ...config },
   };
 }
 
 describe('the review of an AppWrapper', () => {
   it("asks once about each kind, with the requester's whole identity", async () => {
-    const review = reviewOf(wrapping([pod(), pod({ name: 'other' })]));
+    const review = reviewOf(wrapping([pod(), pod({ name: 'other' })], {}, QUEUED));
+    await appWrapperReviewer.setDefaults(review);
     assert.deepEqual((await appWrapperReviewer.validate(review)).errors, []);
+    assert.deepEqual(review.read, [
+      'CustomResourceDefinition',
+      'MutatingWebhookConfiguration',
+      'Secret',
+      'CustomResourceDefinition',
+    ]);
     const resourceAttributes = {
       verb: 'create',
       namespace: 'team',
@@ -68,6 +82,29 @@ describe('the review of an AppWrapper', () => {
     assert.notEqual(sealOf(passed, 'other', 'key'), seal);
     assert.notEqual(sealOf(passed, 'team', 'guess'), seal);
     assert.notEqual(sealOf(wrapping([pod({}, { cpu: '2' })]), 'team', 'key'), seal);
+  });
+
+  it('has a seal that outlasts each step of a rotation', async () => {
+    const steps = [secretWith('old'), secretWith('old', 'new'), secretWith('new')];
+    const keys = await Promise.all(steps.map((secret) => readKeys({ get: async () => secret })));
+    assert.ok(keys[1].includes(keys[0][0]) && keys[2].includes(keys[1][0]));
+    assert.ok(!keys[2].includes('old'));
+    await assert.rejects(readKeys({ get: async () => secretWith('') }), /has no key/);
+  });
+
+  it('is no way round a queue that takes every job but no AppWrapper', async () => {
+    const frameworks = ['batch/job'];
+    const errorsWith = async (options) =>
+      (await appWrapperReviewer.validate(reviewOf(wrapping([job()]), options))).errors.join();
+    for (const options of [
+      { config: { frameworks }, defaultQueue: {} },
+      { config: { frameworks, manageJobsWithoutQueueName: true } },
+    ]) {
+      assert.match(await errorsWith(options), /frameworks must list workload.codeflare.dev\/appwrapper/);
+    }
+    assert.equal(await errorsWith({ config: { frameworks } }), '');
+    const managedNamespaces = { matchLabels: { queued: 'yes' } };
+    assert.equal(await errorsWith({ config: { frameworks, managedNamespaces }, defaultQueue: {} }), '');
   });
 
   it('only queues one that another controller runs, whatever it holds', async () => {

@@ -22,7 +22,7 @@ import { qualifiedName, subjectOf } from '../../../kube/objects.ts';
 import type { Enqueue } from '../../runner.ts';
 import type { QueueContext } from '../context.ts';
 import { Deployment } from './deployment.ts';
-import { readKey, sealOf } from './seal.ts';
+import { readKeys, sealOf } from './seal.ts';
 import { Watches } from './watches.ts';
 
 type Deps = Pick<QueueContext, 'runner' | 'install' | 'kinds' | 'nodes' | 'config' | 'namespaces'>;
@@ -34,7 +34,7 @@ const RECHECK_MS = 3000;
 
 const NOT_REVIEWED: Problem = {
   reason: 'NotReviewed',
-  message: "It was stored or changed while Berth's webhook was not registered; create it anew",
+  message: "Nothing shows that Berth's webhook passed it as it is now; create it anew",
 };
 
 /** With another controller's CRD, that controller runs them. */
@@ -134,8 +134,8 @@ class Controller {
       return { reason: 'Invalid', message: abridged(errors, MAX_LISTED, String).join('; ') };
     // Tenants cannot write a status. A phase alone is the word of the controller that Berth took over from.
     if (status?.accepted ? status.accepted === contentOf(wrapper) : status?.phase) return undefined;
-    const key = await readKey(runner.client, install.namespace, runner.signal);
-    const sealed = !status?.accepted && annotations?.[WRAPPER_SEAL] === sealOf(wrapper, namespace, key);
+    const keys = status?.accepted ? [] : await readKeys(runner.client, install.namespace, runner.signal);
+    const sealed = keys.some((key) => annotations?.[WRAPPER_SEAL] === sealOf(wrapper, namespace, key));
     return sealed ? undefined : NOT_REVIEWED;
   }
 

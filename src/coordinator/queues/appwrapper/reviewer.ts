@@ -9,29 +9,35 @@ import {
 } from '../../../api/appwrapper.ts';
 import { OWNER_LABEL, WEBHOOK_CONFIGURATION } from '../../../api/berth/names.ts';
 import { crdName } from '../../../api/crd.ts';
-import { appWrapperJob, changesPodSetInfos, queuesWrappersIn } from '../../../jobs/appwrapper/adapter.ts';
+import { selects } from '../../../api/label-selector.ts';
+import { appWrapperJob, changesPodSetInfos } from '../../../jobs/appwrapper/adapter.ts';
 import { componentsOf } from '../../../jobs/appwrapper/components.ts';
 import { faultsOf, frozenFields } from '../../../jobs/appwrapper/faults.ts';
 import { toleranceOf } from '../../../jobs/appwrapper/tolerance.ts';
 import { asksForQueue } from '../../../jobs/keys.ts';
+import { isSameInEffect } from '../../../jobs/pod-sets.ts';
 import { CRDS, MUTATING_WEBHOOKS, NAMESPACES } from '../../../kube/resources.ts';
 import type { Findings } from '../../webhooks/review.ts';
+import { setDefaultQueue } from '../jobs/default-queue.ts';
 import { jobReviewer } from '../jobs/reviewers.ts';
 import type { Review, Reviewer } from '../reviewer.ts';
 import { lackingRights, missingCrds } from './access.ts';
-import { readKey, sealOf } from './seal.ts';
+import { readKeys, sealOf } from './seal.ts';
 
 const MAX_LABEL_VALUE = 63;
 
 interface Standing {
   /** Berth runs AppWrappers, rather than another controller. */
   runs: boolean;
-  /** Those of this namespace can be queued. */
+  /** Jobs of this namespace can be queued. */
+  managed: boolean;
+  /** So can its AppWrappers. */
   queues: boolean;
   ownNamespace: string;
 }
 
 const asJob = jobReviewer(appWrapperJob);
+const ownNamespaces = new WeakMap<Review<AppWrapper>['client'], string>();
 
 export const appWrapperReviewer: Reviewer<AppWrapper> = {
   async setDefaults(review) {
@@ -40,10 +46,11 @@ export const appWrapperReviewer: Reviewer<AppWrapper> = {
     const { runs, queues, ownNamespace } = await standingOf(review);
     const findings = queues ? await asJob.setDefaults(review) : {};
     if (!runs || review.oldObject) return findings;
-    // The seal must not rest on the validating webhook, which may be the one that is missing.
+    // Only here: the seal must not rest on the validating webhook, and nothing runs without the seal.
     const errors = await lackingRights(review);
     if (errors.length > 0) return { errors };
-    stamp(review, await readKey(review.client, ownNamespace, review.signal));
+    const [key] = await readKeys(review.client, ownNamespace, review.signal);
+    stamp(review, key);
     return findings;
   },
 
@@ -59,19 +66,31 @@ function isReadable(wrapper: AppWrapper): boolean {
   return appWrapper.safeParse(wrapper).success && componentsOf(wrapper).every(({ template }) => template);
 }
 
-async function standingOf({ client, signal, namespace, config }: Review<AppWrapper>): Promise<Standing> {
-  const [crd, { webhooks = [] }, labelled] = await Promise.all([
+async function standingOf(review: Review<AppWrapper>): Promise<Standing> {
+  const { client, signal, namespace, config } = review;
+  const selectsAll = isSameInEffect(config.managedNamespaces, {});
+  const [crd, ownNamespace, labelled] = await Promise.all([
     client.get(CRDS, { name: crdName(APP_WRAPPERS) }, { signal }),
-    client.get(MUTATING_WEBHOOKS, { name: WEBHOOK_CONFIGURATION }, { signal }),
-    client.get(NAMESPACES, { name: namespace }, { signal }),
+    ownNamespaces.get(client) ?? findOwnNamespace(review),
+    selectsAll ? undefined : client.get(NAMESPACES, { name: namespace }, { signal }),
   ]);
-  const ownNamespace = webhooks[0]?.clientConfig.service?.namespace;
-  if (!ownNamespace) throw new Error("Berth's mutating webhooks are not registered yet");
+  const managed =
+    !['kube-system', ownNamespace].includes(namespace) &&
+    selects(config.managedNamespaces, labelled?.metadata?.labels ?? {});
   return {
     runs: crd.metadata?.labels?.[OWNER_LABEL] !== undefined,
-    queues: !['kube-system', ownNamespace].includes(namespace) && queuesWrappersIn(labelled, config),
+    managed,
+    queues: managed && config.frameworks.includes(appWrapperJob.framework),
     ownNamespace,
   };
+}
+
+async function findOwnNamespace({ client, signal }: Review<AppWrapper>): Promise<string> {
+  const { webhooks = [] } = await client.get(MUTATING_WEBHOOKS, { name: WEBHOOK_CONFIGURATION }, { signal });
+  const namespace = webhooks[0]?.clientConfig.service?.namespace;
+  if (!namespace) throw new Error("Berth's mutating webhooks are not registered yet");
+  ownNamespaces.set(client, namespace);
+  return namespace;
 }
 
 function stamp({ object, namespace, user }: Review<AppWrapper>, key: string): void {
@@ -93,7 +112,7 @@ function asLabelValue(text = ''): string {
 
 async function judge(
   review: Review<AppWrapper>,
-  { queues, ownNamespace }: Standing,
+  { managed, queues, ownNamespace }: Standing,
 ): Promise<Partial<Findings>> {
   const { object, oldObject: old, namespace, config } = review;
   const { warnings } = toleranceOf(object);
@@ -108,6 +127,16 @@ async function judge(
     queued: queues && asksForQueue(object, config),
   });
   if (faults.errors.length > 0) return faults;
-  const [errors, missing] = await Promise.all([lackingRights(review), missingCrds(review)]);
-  return { errors, warnings: [...faults.warnings, ...missing, ...warnings] };
+  if (managed && !queues && (await queuesEveryJob(review))) {
+    const cure = `integrations.frameworks must list ${appWrapperJob.framework}`;
+    return { errors: [`metadata.namespace: all jobs in ${namespace} are queued, so ${cure}`] };
+  }
+  return { errors: [], warnings: [...faults.warnings, ...(await missingCrds(review)), ...warnings] };
+}
+
+/** Components pass no webhook, so there they would run ahead of what their author could create. */
+async function queuesEveryJob(review: Review<AppWrapper>): Promise<boolean> {
+  const unlabelled = {};
+  await setDefaultQueue({ ...review, object: unlabelled });
+  return asksForQueue(unlabelled, review.config);
 }

@@ -50,7 +50,7 @@ export class JobKeeper {
     const kind = this.#kind;
     const own = kind.progress(job);
     if (own.finished) return own;
-    if (job.metadata?.deletionTimestamp) return OWNER_GONE;
+    if (job.metadata?.deletionTimestamp) return { ...OWNER_GONE, active: own.active && keepsChildren(job) };
     const { startingUntil = 0, failure, unrestorable } = this.#notes.get(job.metadata?.uid) ?? {};
     const suspended = isSuspended(kind, job);
     const mayStart = mayRun(workload) || Date.now() < startingUntil;
@@ -84,7 +84,8 @@ export class JobKeeper {
     const prebuilt = prebuiltNameOf(job);
     const workload = prebuilt ? owned.find((each) => nameOf(each) === prebuilt) : owned[0];
     const step = nextStep(kind, job, workload);
-    if (step) await this.#take(step, subject, workload);
+    // One that has only just come to name a prebuilt Workload was started for another.
+    if (step) await this.#take(step, subject, workload ?? owned[0]);
     if (step && step !== 'out-of-sync') return undefined;
 
     const surplus = owned.find((each) => each !== workload && !each.metadata?.deletionTimestamp);
@@ -210,4 +211,9 @@ export class JobKeeper {
     else this.#notes.set(uid, notes);
     for (const workload of this.workloadsOf(job)) this.#context.owners.changed(qualifiedName(workload));
   }
+}
+
+/** The garbage collector leaves its children alone until others' finalizers are gone, and they go on making pods. */
+function keepsChildren({ metadata }: KubeObject): boolean {
+  return !metadata?.finalizers?.some((name) => name === 'foregroundDeletion' || name === 'orphan');
 }

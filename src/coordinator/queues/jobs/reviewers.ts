@@ -43,13 +43,28 @@ async function hold(kind: JobKind, review: Review<KubeObject>): Promise<string[]
   const kept = keepStart(kind, job, old)
     ? ['the pod template keeps what was added when the job was admitted']
     : [];
-  if (isSuspended(kind, job) || !needsAdmission(kind, job, old)) return kept;
-  setSuspended(kind, job, true);
+  const asked = isSuspended(kind, job);
+  const held = needsAdmission(kind, job, old) || (asked && !mayRunOn(kind, job, old));
+  setSuspended(kind, job, held);
+  if (held === asked) return kept;
+  if (!held) return ['the job goes on running; to pause it, set spec.active to false in its Workload'];
   return [
     isSuspended(kind, old)
-      ? `${kind.suspendPath} stays true until the job is admitted`
+      ? `${kind.suspendPaths[0]} stays true until the job is admitted`
       : 'the job is suspended and has to be admitted again, since its pods changed',
   ];
+}
+
+/**
+ * Whether the update would pass without its `suspend: true`, which many manifests have. To obey that would kill the
+ * pods each time one is applied, and start them again at once.
+ */
+function mayRunOn(kind: JobKind, job: KubeObject, old: KubeObject): boolean {
+  const running = structuredClone(job);
+  setSuspended(kind, running, false);
+  return (
+    kind.isStarted(old) && [...keyChangeFaults(job, old, true), ...kind.faults(running, old)].length === 0
+  );
 }
 
 async function faultsOf(kind: JobKind, review: Review<KubeObject>): Promise<string[]> {
@@ -81,7 +96,7 @@ async function faultsOf(kind: JobKind, review: Review<KubeObject>): Promise<stri
   }
   return [
     ...faults,
-    ...faultIf(starts(), kind.suspendPath, 'must be true until the job is admitted'),
+    ...faultIf(starts(), kind.suspendPaths[0], 'must be true until the job is admitted'),
     ...(old ? keyChangeFaults(job, old, !isSuspended(kind, job)) : []),
     ...(queuedBefore ? startedTemplateFaults(kind, job, queuedBefore) : []),
   ];

@@ -19,9 +19,10 @@ const INVALID = new ApiError(422, { details: { causes: [{ field: 'spec' }] } });
 
 /** A keeper whose writes are recorded. The job's fail with these errors, one after another. */
 function keeperOf(kind, workloads, { failures = [], config = {} } = {}) {
-  const writes = [];
+  const [writes, patches] = [[], []];
   const record = (name) => async (_, patch) => {
     writes.push(patch ? `${name} ${patch.type}` : name);
+    patches.push(patch?.body);
     if (name === 'patch job' && failures.length > 0) throw failures.shift();
   };
   const keeper = new JobKeeper(
@@ -38,7 +39,7 @@ function keeperOf(kind, workloads, { failures = [], config = {} } = {}) {
     kind,
   );
   const jobs = { patch: record('patch job'), delete: record('delete job') };
-  return { keeper, writes, reconcile: (job) => keeper.reconcile({ kind, jobs, job }) };
+  return { keeper, writes, patches, reconcile: (job) => keeper.reconcile({ kind, jobs, job }) };
 }
 
 describe('the keeper of jobs', () => {
@@ -106,6 +107,33 @@ describe('the keeper of jobs', () => {
     const { writes, reconcile } = keeperOf(batchJob, [pending(batchJob, job)]);
     await reconcile(waiting(batchJob, { labels: { [LABEL.prebuiltWorkloadName]: 'made' } }));
     assert.deepEqual(writes, ['delete']);
+  });
+
+  it('takes the flavor off a started job that has come to name a prebuilt Workload', async () => {
+    const { patches, reconcile } = keeperOf(batchJob, [admission]);
+    await reconcile(
+      edited(running(batchJob, job), ({ metadata, spec }) => {
+        metadata.labels[LABEL.prebuiltWorkloadName] = 'made';
+        spec.suspend = true;
+      }),
+    );
+    const removed = patches[0].filter(({ op }) => op === 'remove').map(({ path }) => path);
+    assert.ok(removed.includes('/spec/template/spec/nodeSelector/pool'), removed.join());
+  });
+
+  it('holds the quota of a deleted job while a finalizer keeps its children from the garbage collector', () => {
+    const own = waiting(jobSet);
+    const workload = admitted(jobSet, own);
+    const isActiveWith = (...finalizers) => {
+      const deleted = edited(running(jobSet, own), (copy) => {
+        Object.assign(copy.metadata, { deletionTimestamp: 'now', finalizers });
+        copy.status = { replicatedJobsStatus: [{ name: 'workers', active: 2 }] };
+      });
+      return keeperOf(jobSet, [workload]).keeper.progressOf(deleted, workload).active;
+    };
+    assert.equal(isActiveWith('example.com/keep'), true);
+    // It waits for a Workload that Kueue made, and its status no longer changes.
+    assert.equal(isActiveWith('foregroundDeletion'), false);
   });
 
   it('deletes a job some time after Berth deactivated it, and keeps one that a user did', async () => {

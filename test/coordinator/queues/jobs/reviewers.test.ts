@@ -63,8 +63,11 @@ describe("a job's reviewer", () => {
 
     it(`leaves a running ${kind.resource.kind} as it is when its manifest is applied again`, async () => {
       const started = stored(running(kind, job));
-      const { object, errors } = await write(kind, manifest, started);
-      assert.deepEqual([object, errors], [started, '']);
+      for (const applied of [manifest, job]) {
+        const { object, errors } = await write(kind, applied, started);
+        assert.deepEqual([object, errors], [started, '']);
+      }
+      assert.match((await write(kind, job, started)).warnings[0], /goes on running/);
     });
 
     it(`keeps a running ${kind.resource.kind} on its flavor and within its quota`, async () => {
@@ -84,6 +87,52 @@ describe("a job's reviewer", () => {
       assert.deepEqual([isSuspended(kind, grown.object), grown.errors], [true, '']);
     });
   }
+
+  it('suspends a running job on request, for a change that needs it', async () => {
+    for (const [kind, edit] of [
+      [batchJob, ({ metadata }) => (metadata.labels[LABEL.queueName] = 'other')],
+      [rayService, ({ spec }) => (spec.rayClusterConfig.rayVersion = '3')],
+    ]) {
+      const job = waiting(kind);
+      const { object, errors } = await write(kind, edited(job, edit), running(kind, job));
+      assert.deepEqual([isSuspended(kind, object), errors], [true, '']);
+    }
+  });
+
+  it("sees no change in a manifest that lacks what JobSet's webhook or a Go client made of it", async () => {
+    const podOf = (kind, job) => kind.roles(job).at(-1).template.spec;
+    const mounting = (more) => (pod) => (pod.containers[0].volumeMounts = [{ name: 'data', ...more }]);
+    const restarts = async (kind, kept, applied) => {
+      const [job, manifest] = [kept, applied].map((edit) =>
+        edited(waiting(kind), (copy) => edit(podOf(kind, copy))),
+      );
+      return isSuspended(kind, (await write(kind, unsuspended(kind, manifest), running(kind, job))).object);
+    };
+    const set = (fields) => (pod) => Object.assign(pod, fields);
+    assert.deepEqual(
+      [
+        await restarts(jobSet, set({ restartPolicy: 'OnFailure' }), (pod) => delete pod.restartPolicy),
+        await restarts(rayCluster, mounting(), mounting({ readOnly: false, subPath: '' })),
+        await restarts(rayCluster, mounting(), mounting({ readOnly: true })),
+        await restarts(rayCluster, set({}), set({ automountServiceAccountToken: false })),
+        await restarts(rayCluster, set({}), set({ nodeSelector: { value: '' } })),
+      ],
+      [false, false, true, true, true],
+    );
+  });
+
+  it('holds a RayService by the field of each KubeRay', async () => {
+    const job = waiting(rayService);
+    for (const edit of [
+      ({ spec }) => delete spec.suspend,
+      ({ spec }) => delete spec.rayClusterConfig.suspend,
+    ]) {
+      const { spec } = (await write(rayService, edited(job, edit), job)).object;
+      assert.deepEqual([spec.suspend, spec.rayClusterConfig.suspend], [true, true]);
+    }
+    const { spec } = running(rayService, job);
+    assert.deepEqual([spec.suspend, spec.rayClusterConfig.suspend], [false, false]);
+  });
 
   it('refuses a start that a later webhook lets through', async () => {
     const job = waiting(batchJob);
@@ -169,21 +218,10 @@ describe("a job's reviewer", () => {
     assert.match((await write(batchJob, gated, job)).errors, /only be removed/);
   });
 
-  it('lets a job that was stored with a fault be suspended', async () => {
-    const elastic = running(
-      batchJob,
-      waiting(batchJob, { annotations: { [ANNOTATION.elasticJob]: 'true' } }),
-    );
-    assert.equal(
-      (
-        await write(
-          batchJob,
-          edited(elastic, ({ spec }) => (spec.suspend = true)),
-          elastic,
-        )
-      ).errors,
-      '',
-    );
+  it('lets a job that was stored with a fault be changed', async () => {
+    const elastic = waiting(batchJob, { annotations: { [ANNOTATION.elasticJob]: 'true' } });
+    const shrunk = edited(elastic, ({ spec }) => (spec.parallelism = 1));
+    assert.equal((await write(batchJob, shrunk, elastic)).errors, '');
   });
 
   it("does not queue a RayJob on another's cluster, nor let a queued one become such", async () => {
