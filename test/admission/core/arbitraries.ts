@@ -92,16 +92,14 @@ function crowded(scenario) {
   return {
     ...scenario,
     cohorts: cohorts.map((each) => scarce({ ...each, parent: each.parent % 3 })),
-    queues: [...queues, queues[0], queues[0]]
-      .slice(0, Math.max(3, queues.length))
-      .map((each) =>
-        scarce({
-          ...each,
-          parent: each.parent % 7,
-          reclaim: each.reclaim.replace('Never', 'Any'),
-          borrowsOver: 9,
-        }),
-      ),
+    queues: [...queues, queues[0], queues[0]].slice(0, Math.max(3, queues.length)).map((each) =>
+      scarce({
+        ...each,
+        parent: each.parent % 7,
+        reclaim: each.reclaim.replace('Never', 'Any'),
+        borrowsOver: 9,
+      }),
+    ),
   };
 }
 

@@ -199,7 +199,7 @@ describe('preemption in a cohort', () => {
     it('goes ahead if there is room for both', () => {
       const cluster = pair().start('large', 'b', 4).submit('waiting', 'b', 1).submit('job', 'a', 3, at(9));
       assert.deepEqual(Object.keys(cluster.run().preempted), ['large']);
-      assert.deepEqual(cluster.requeue('large').run().admitted.sort(), ['job', 'waiting']);
+      assert.deepEqual(cluster.requeue('large').run().admitted, ['job', 'waiting']);
     });
 
     it('looks in another queue instead', () => {

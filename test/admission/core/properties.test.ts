@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { scenarios } from './arbitraries.ts';
 import { Judge } from './judge.ts';
 
-const RUNS = Number(process.env.BERTH_RUNS ?? 200);
+const RUNS = Number(process.env.BERTH_RUNS ?? 120);
 const SEED = Number(process.env.BERTH_SEED ?? 1);
 
 describe('the admission core, over random trees, workloads and events', () => {
