@@ -71,7 +71,8 @@ export class Judge {
   /** Whether it has quota and nodes beside these others, without borrowing what is earmarked. */
   fits({ queue }, assignment, others, earmarks = []) {
     const { sim } = this;
-    const [oracle, earmarked] = [sim.oracle(others), sim.oracle([...others, ...earmarks])];
+    const oracle = sim.oracle(others);
+    const earmarked = earmarks.length > 0 ? sim.oracle([...others, ...earmarks]) : oracle;
     const hasQuota = Object.entries(usageOf(assignment)).every(([key, amount]) => {
       const usage = { [key]: amount };
       return oracle.fits(queue, usage) && (oracle.fitsNominal(queue, usage) || earmarked.fits(queue, usage));
@@ -199,6 +200,7 @@ export class Judge {
 
   leavesNoneWaiting() {
     const { sim } = this;
+    const held = sim.oracle();
     for (const job of sim.pending) {
       const { kind } = sim.cluster.reasons.get(job.uid) ?? assert.fail(`${job.uid} has no reason`);
       assert.equal(kind === 'LocalQueueStopped', sim.stopped.has(job.queue));
@@ -214,7 +216,9 @@ export class Judge {
       }
       assert.equal(kind, 'NoFit');
       assert.notEqual(sim.cluster.why(job.uid), '');
-      const fitting = assignmentsOf(job.sets, FLAVORS).filter((each) => this.fitsNow(job, each));
+      const fitting = assignmentsOf(job.sets, FLAVORS).filter(
+        (each) => held.fits(job.queue, usageOf(each)) && this.fitsNow(job, each),
+      );
       const keepsOut = (earmarks) => !fitting.some((each) => this.fits(job, each, sim.planned, earmarks));
       assert.ok(
         fitting.length === 0 || this.earmarksAgainst(job).some(keepsOut),
