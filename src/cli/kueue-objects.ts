@@ -4,7 +4,8 @@ import { crdName } from '../api/crd.ts';
 import { DEFAULT_QUEUE_CONFIG, type QueueConfig } from '../api/kueue/config.ts';
 import { readQueueConfig } from '../api/kueue/config-file.ts';
 import { ADMISSION_CHECKS, CLUSTER_QUEUES, WORKLOADS } from '../api/kueue/kinds.ts';
-import { ANNOTATION, KUEUE_GROUP } from '../api/kueue/names.ts';
+import { featureMissingFor } from '../api/kueue/missing-features.ts';
+import { ANNOTATION } from '../api/kueue/names.ts';
 import { is } from '../api/kueue/workload-state.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { messageOf, unlessNotFound } from '../kube/errors.ts';
@@ -17,10 +18,6 @@ import { empowered, programsOf } from '../modules/rivals.ts';
 import { readCrd, someOf } from './cluster.ts';
 
 const CONFIG_FILE = 'controller_manager_config.yaml';
-const CHECK_CONTROLLERS = new Map([
-  [`${KUEUE_GROUP}/multikueue`, 'MultiKueue'],
-  [`${KUEUE_GROUP}/provisioning-request`, 'the ProvisioningRequest controller'],
-]);
 
 export async function* versionFindings(client: KubeClient): AsyncGenerator<string> {
   for (const kind of queues.kinds) {
@@ -33,7 +30,7 @@ export async function* versionFindings(client: KubeClient): AsyncGenerator<strin
 
 export async function* objectFindings(client: KubeClient, config: QueueConfig): AsyncGenerator<string> {
   for await (const check of listStored(client, ADMISSION_CHECKS)) {
-    const lacking = CHECK_CONTROLLERS.get(check.spec?.controllerName ?? '');
+    const lacking = featureMissingFor(check)?.feature;
     if (lacking) yield `AdmissionCheck ${nameOf(check)} needs ${lacking}, which Berth lacks.`;
   }
   for await (const queue of listStored(client, CLUSTER_QUEUES)) {

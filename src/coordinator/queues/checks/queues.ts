@@ -8,16 +8,11 @@ import type {
   ResourceFlavor,
 } from '../../../api/kueue/kinds.ts';
 import { labels, validSelector } from '../../../api/kueue/labels.ts';
-import { KUEUE_GROUP } from '../../../api/kueue/names.ts';
+import { featureMissingFor } from '../../../api/kueue/missing-features.ts';
 import type { ResourceGroup } from '../../../api/kueue/queues.ts';
 import type { KubeObject } from '../../../kube/types.ts';
 import type { Reviewer } from '../reviewer.ts';
 import { type Faults, faultsAgainst, holdWhileInUse, newFaults, unsupported } from './faults.ts';
-
-const MISSING_CONTROLLERS: ReadonlyMap<string, string> = new Map([
-  [`${KUEUE_GROUP}/multikueue`, 'MultiKueue'],
-  [`${KUEUE_GROUP}/provisioning-request`, 'ProvisioningRequest'],
-]);
 
 const refusing = <T extends KubeObject>(faultsOf: (object: T) => Faults): Reviewer<T> => ({
   validate: (review) => ({ errors: newFaults(review, faultsOf) }),
@@ -40,9 +35,9 @@ export const cohortReviewer = refusing(({ spec }: Cohort) => [
 
 export const localQueueReviewer = refusing(({ spec }: LocalQueue) => weightFaults(spec?.fairSharing?.weight));
 
-export const admissionCheckReviewer = refusing(({ spec }: AdmissionCheck) => {
-  const feature = MISSING_CONTROLLERS.get(spec?.controllerName ?? '');
-  return feature ? [`${unsupported('spec.controllerName', feature)}, so this check would never pass`] : [];
+export const admissionCheckReviewer = refusing((check: AdmissionCheck) => {
+  const missing = featureMissingFor(check);
+  return missing ? [`${unsupported(missing.path, missing.feature)}, so this check would never pass`] : [];
 });
 
 function* clusterQueueFaults({ spec = {} }: ClusterQueue): Faults {
@@ -54,6 +49,8 @@ function* clusterQueueFaults({ spec = {} }: ClusterQueue): Faults {
     yield unsupported('spec.concurrentAdmissionPolicy', 'concurrent admission');
 
   const offered = new Set(resourceGroups.flatMap(({ flavors }) => flavors.map(({ name }) => name)));
+  // Kueue's own example has checks in a queue that is yet to get its flavors.
+  if (offered.size === 0) return;
   for (const { name, onFlavors = [] } of admissionChecksStrategy?.admissionChecks ?? []) {
     for (const flavor of onFlavors.filter((each) => !offered.has(each)))
       yield `spec.admissionChecksStrategy.admissionChecks[${name}].onFlavors: ${flavor} is in none of the resourceGroups`;

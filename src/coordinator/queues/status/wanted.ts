@@ -4,17 +4,13 @@ import type { Cause } from '../../../admission/lifecycle/draft.ts';
 import type { Condition } from '../../../api/common.ts';
 import { timeText, withTransitionTimes } from '../../../api/conditions.ts';
 import type { AdmissionCheck, ClusterQueue, Cohort, LocalQueue } from '../../../api/kueue/kinds.ts';
-import { KUEUE_GROUP } from '../../../api/kueue/names.ts';
+import { featureMissingFor } from '../../../api/kueue/missing-features.ts';
 import { nameOf, qualifiedName } from '../../../kube/objects.ts';
 import { type Quota, quotasOf } from './quotas.ts';
 import type { Standings } from './standings.ts';
 import type { Holders } from './tally.ts';
 
 const UNSUPPORTED = 'Unsupported';
-const MISSING_CONTROLLERS = new Map([
-  [`${KUEUE_GROUP}/multikueue`, 'MultiKueue'],
-  [`${KUEUE_GROUP}/provisioning-request`, 'ProvisioningRequest'],
-]);
 
 export function clusterQueueStatus(queue: ClusterQueue, standings: Standings): ClusterQueue['status'] {
   const name = nameOf(queue);
@@ -78,9 +74,9 @@ export function cohortStatus(cohort: Cohort, standings: Standings): Cohort['stat
 
 /** Only a check whose controller was part of Kueue is Berth's to speak for. */
 export function checkStatus(check: AdmissionCheck): AdmissionCheck['status'] {
-  const missing = MISSING_CONTROLLERS.get(check.spec?.controllerName ?? '');
-  if (!missing) return check.status;
-  const message = `Berth has no ${missing} controller, so this check can never pass`;
+  const missing = featureMissingFor(check);
+  if (missing?.path !== 'spec.controllerName') return check.status;
+  const message = `Berth has no ${missing.feature} controller, so this check can never pass`;
   return { conditions: stamped(check, [active({ reason: UNSUPPORTED, message }, '')]) };
 }
 
