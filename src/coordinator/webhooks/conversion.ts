@@ -16,7 +16,11 @@ export function answerConversion(text: string): object {
   const { uid, desiredAPIVersion, objects } = conversionReview.parse(JSON.parse(text)).request;
   let response;
   try {
-    const convertedObjects = objects.map((object) => convert(object, desiredAPIVersion));
+    // Server-side apply sends parts of objects, and wants metadata back even where it sent none.
+    const convertedObjects = objects.map((object) => ({
+      metadata: {},
+      ...convert(object, desiredAPIVersion),
+    }));
     response = { uid, convertedObjects, result: { status: 'Success' } };
   } catch (error) {
     response = { uid, result: { status: 'Failure', message: messageOf(error) } };

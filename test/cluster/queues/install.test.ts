@@ -84,9 +84,9 @@ const untilRestored = () =>
     await admin.list(OLD_QUEUES);
   });
 
-function applyQueue(resource, name, spec) {
-  const body = { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata: { name }, spec };
-  return admin.patch(resource, { name }, { type: 'apply', body, fieldManager: resource.version });
+function applyQueue(resource, name, spec, fieldManager = resource.version, labels?) {
+  const body = { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata: { name, labels }, spec };
+  return admin.patch(resource, { name }, { type: 'apply', body, fieldManager });
 }
 
 /** A ClusterQueue as an older Kueue left it in etcd. */
@@ -146,6 +146,21 @@ describe("the queues module's place in a cluster", function () {
     await untilWarned('misspelt');
     await soon(async () => assert.equal(await webhookNames(), names.replace(',features.berth.dev', '')));
     assert.deepEqual([await isHeld(chosen), await isHeld(plain, QUEUED)], [true, false]);
+  });
+
+  it('lets a manifest that is applied server-side move from one version to the other', async () => {
+    const name = unique('moved');
+    afterTest(() => remove(CLUSTER_QUEUES, { name }));
+    const apply = async (resource, spec) =>
+      (await applyQueue(resource, name, spec, 'gitops', { a: 'b' })).spec;
+    const older = { cohort: 'a', flavorFungibility: { whenCanBorrow: 'Borrow' } };
+    await apply(OLD_QUEUES, older);
+    await soon(async () => assert.ok((await admin.get(CLUSTER_QUEUES, { name })).status?.conditions));
+    for (const spec of [{ cohort: 'a', queueingStrategy: 'BestEffortFIFO' }, older]) {
+      await apply(OLD_QUEUES, spec);
+      assert.equal((await apply(CLUSTER_QUEUES, { cohortName: 'a' })).cohortName, 'a');
+    }
+    assert.equal((await apply(OLD_QUEUES, {})).cohort, undefined);
   });
 
   /** A Job and a pod that wait, and a ClusterQueue in the old version. Returns the check that they are left in order. */

@@ -45,6 +45,7 @@ describe("the webhooks' answers", () => {
       to('v1beta2').convertedObjects.map(({ spec }) => spec.cohortName),
       ['a', 'a'],
     );
+    assert.deepEqual(to('v1beta2').convertedObjects[0].metadata, {});
     assert.deepEqual([to('v1').uid, to('v1').result.status], ['1', 'Failure']);
   });
 });
