@@ -48,9 +48,12 @@ export class Collection<T extends KubeObject> {
     return this.#show(await this.#client.replace(this.resource, object));
   }
 
-  /** For custom kinds, whose spec the API server takes from the stored object. Fails if that has changed. */
+  /**
+   * Fails if the object has changed. It must be whole: the API server would keep a field that is left out, but take
+   * it from its manager, whose next apply could then no longer remove it.
+   */
   async replaceStatus(object: T, status: T extends { status?: infer Status } ? Status : never): Promise<T> {
-    const body = { metadata: { ...targetOf(object), ...unchangedSince(object) }, status } as KubeObject as T;
+    const body = { ...object, status };
     return this.#show(await this.#client.replace(this.resource, body, { subresource: 'status' }));
   }
 

@@ -5,6 +5,7 @@ import { timeText } from '../../../src/api/conditions.ts';
 import { WORKLOADS } from '../../../src/api/kueue/kinds.ts';
 import { WatchCache } from '../../../src/kube/cache.ts';
 import { KubeClient } from '../../../src/kube/client.ts';
+import { withoutManagedFields } from '../../../src/kube/collection.ts';
 import { requireKubeConfig } from '../../../src/kube/config.ts';
 import { ownedBy } from '../../../src/kube/objects.ts';
 import { WorkQueue } from '../../../src/kube/queue.ts';
@@ -38,7 +39,7 @@ async function admit(job: Job): Promise<void> {
       podSetAssignments: [{ name: 'main', count: 1, flavors: { cpu: FLAVOR }, resourceUsage: { cpu: '1' } }],
     },
   };
-  await client.replace(WORKLOADS, { metadata: workload.metadata, status }, { subresource: 'status' });
+  await client.replace(WORKLOADS, { ...withoutManagedFields(workload), status }, { subresource: 'status' });
   await client.patch(JOBS, target, { type: 'merge', body: { spec: { suspend: false } } });
 }
 

@@ -4,6 +4,7 @@ import { podRequests } from '../../../src/admission/pod-requests.ts';
 import {
   ADMISSION_CHECKS,
   CLUSTER_QUEUES,
+  LOCAL_QUEUES,
   WORKLOAD_PRIORITY_CLASSES,
   WORKLOADS,
 } from '../../../src/api/kueue/kinds.ts';
@@ -164,6 +165,23 @@ describe('admission', function () {
     });
     assert.equal(status.admissionChecks[0].state, 'Pending');
     await untilSuspended(job, true);
+  });
+
+  it('leaves a queue open to server-side apply once it has written its status', async () => {
+    const { namespace, clusterQueue } = await givenQueue({ cpu: 1 });
+    const target = { name: 'applied', namespace };
+    const apply = (labels) => {
+      const body = {
+        apiVersion: 'kueue.x-k8s.io/v1beta2',
+        kind: 'LocalQueue',
+        metadata: { ...target, labels },
+        spec: { clusterQueue },
+      };
+      return admin.patch(LOCAL_QUEUES, target, { type: 'apply', body, fieldManager: 'gitops' });
+    };
+    await apply({ kept: 'yes', dropped: 'soon' });
+    await soon(async () => assert.ok((await admin.get(LOCAL_QUEUES, target)).status));
+    assert.deepEqual((await apply({ kept: 'yes' })).metadata.labels, { kept: 'yes' });
   });
 
   it('takes back quota that another writer has given away twice', async () => {
