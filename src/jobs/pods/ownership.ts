@@ -29,8 +29,7 @@ export function isStatefulSets({ metadata }: Workload): boolean {
 
 /** Whether a pod group or a StatefulSet has it already. */
 export function isGroups(workload: Workload): boolean {
-  const controller = controllerOf(workload);
-  if (controller) return refersTo(controller, STATEFUL_SETS);
+  if (controllerOf(workload)) return false;
   return isStatefulSets(workload) || ownersIn(workload).some((owner) => refersTo(owner, PODS));
 }
 

@@ -32,8 +32,11 @@ export function workloadOf(party: Party, order: Order, labelKeysToCopy: readonly
       [ANNOTATION.jobOwnerName]: nameOf(leader),
     }),
   };
-  const owners = !isSet && { ownerReferences: podsIn(party.members, 'waiting').map(referenceTo) };
-  return { ...workload, metadata: { ...workload.metadata, name, annotations, ...owners } };
+  // Kueue, if it comes back, deletes the pods of a group whose Workload has a controller.
+  const ownerReferences = isSet
+    ? [ownedBy({ ...leader, apiVersion: 'apps/v1', kind: STATEFUL_SETS.kind })]
+    : podsIn(party.members, 'waiting').map(referenceTo);
+  return { ...workload, metadata: { ...workload.metadata, name, annotations, ownerReferences } };
 }
 
 /** The metadata by which these pods own the Workload, unless they do already. A prebuilt one may lack the finalizer. */

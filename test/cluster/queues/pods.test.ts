@@ -208,6 +208,9 @@ async function statefulSet() {
     merge(STATEFUL_SETS, { ...targetOf(set), subresource: 'scale' }, { spec: { replicas } });
   const pods = await untilPods(queue, { started: 2 });
   const before = await untilAdmitted(set);
+  assert.deepEqual(before.metadata.ownerReferences, [
+    { apiVersion: 'apps/v1', kind: 'StatefulSet', name: 'db', uid: set.metadata.uid },
+  ]);
   await Promise.all(
     pods.map((pod) => report(pod, { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] })),
   );
