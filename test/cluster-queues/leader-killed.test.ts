@@ -1,4 +1,4 @@
-// These tests leave what they make behind, since starting a lab of their own is quicker than deleting it.
+// This comes last in its lab, since it stops the controller manager and leaves 1,000 Jobs behind.
 import assert from 'node:assert/strict';
 import pino from 'pino';
 import { startCoordinator } from '../../scripts/lab/coordinator.ts';
