@@ -269,6 +269,62 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: berth-coordinator-components
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values:
+            - kube-system
+            - berth-system
+    resourceRules:
+      - apiGroups:
+          - ''
+          - apps
+          - batch
+          - jobset.x-k8s.io
+          - kubeflow.org
+          - leaderworkerset.x-k8s.io
+          - ray.io
+          - scheduling.sigs.k8s.io
+          - scheduling.x-k8s.io
+        apiVersions:
+          - '*'
+        operations:
+          - CREATE
+          - UPDATE
+          - DELETE
+        resources:
+          - deployments
+          - jobs
+          - jobs/status
+          - jobsets
+          - leaderworkersets
+          - podgroups
+          - pods
+          - pods/status
+          - pytorchjobs
+          - rayclusters
+          - rayjobs
+          - rayservices
+          - services
+          - statefulsets
+  matchConditions:
+    - name: by-the-coordinator
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-coordinator'
+  validations:
+    - expression: 'false'
+      message: the coordinator may write no pod, Service or kind that makes pods in kube-system or its own namespace
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: berth-coordinator-crds
   labels:
     app.kubernetes.io/name: berth
@@ -296,8 +352,11 @@ spec:
       reason: Forbidden
     - expression: |-
         !object.spec.?conversion.?webhook.hasValue() ||
-        (oldObject != null && object.spec.?conversion == oldObject.spec.?conversion)
-      message: the coordinator may not set a conversion webhook
+        (oldObject != null && object.spec.?conversion == oldObject.spec.?conversion) ||
+        (object.metadata.name in ["clusterqueues.kueue.x-k8s.io","localqueues.kueue.x-k8s.io","cohorts.kueue.x-k8s.io","workloads.kueue.x-k8s.io","admissionchecks.kueue.x-k8s.io"] &&
+          object.spec.conversion.webhook.clientConfig.?service.?name.orValue('') == 'berth-coordinator' &&
+          object.spec.conversion.webhook.clientConfig.service.namespace == 'berth-system')
+      message: the coordinator may set no conversion webhook but its own Service, for the kinds that it converts
       reason: Forbidden
     - expression: |-
         object.metadata.?ownerReferences.orValue([]).all(owner,
@@ -328,53 +387,269 @@ spec:
     - name: by-the-coordinator
       expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth-coordinator'
   variables:
-    - name: kinds
-      expression: |-
-        [
-          "devicepolicies.berth.dev",
-          "nodefeaturerules.nfd.k8s-sigs.io",
-          "nodefeaturegroups.nfd.k8s-sigs.io",
-          "nodefeaturediscoveries.nfd.kubernetes.io",
-          "nodefeaturediscoveries.nfd.opni.io",
-          "nodefeaturediscoveries.nfd.openshift.io"
-        ]
-    - name: podConditions
+    - name: conditions
       expression: |-
         {
-          "fpga.devices.berth.dev": "object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/')))",
-          "sgx.devices.berth.dev": "object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/')))"
+          "/mutate/devices/fpga": "object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/')))",
+          "/mutate/devices/sgx": "object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/')))",
+          "/mutate/queues": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'resourceflavors' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)))) || (request.resource.resource == 'clusterqueues' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)))) || (request.resource.resource == 'workloads' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (object.?spec.?podSets != oldObject.?spec.?podSets)))) || (request.resource.resource == 'appwrappers' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)))))",
+          "/mutate/queues/labelled": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'jobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?rayClusterConfig.?suspend.orValue(false) \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'pods' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(('system:nodes' in request.userInfo.?groups.orValue([])) || ('kueue.x-k8s.io/podset' in object.metadata.?labels.orValue({}) \u0026\u0026 object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(owner, owner.kind == 'Job') \u0026\u0026 authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('update').allowed())))))) || (request.resource.resource == 'deployments' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))))",
+          "/mutate/queues/statefulsets": "'kueue.x-k8s.io/pod-suspending-parent' in object.metadata.?annotations.orValue({}) \u0026\u0026 !('kueue.x-k8s.io/managed' in object.metadata.?labels.orValue({}) \u0026\u0026 object.spec.?schedulingGates.orValue([]).exists(gate, gate.name == 'kueue.x-k8s.io/admission'))",
+          "/mutate/queues/unlabelled": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'jobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?rayClusterConfig.?suspend.orValue(false) \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() \u0026\u0026 object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'pods' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(('system:nodes' in request.userInfo.?groups.orValue([])) || ('kueue.x-k8s.io/podset' in object.metadata.?labels.orValue({}) \u0026\u0026 object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(owner, owner.kind == 'Job') \u0026\u0026 authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('update').allowed())))))) || (request.resource.resource == 'deployments' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))))",
+          "/validate/devices": "oldObject == null || object.?spec != oldObject.?spec",
+          "/validate/features": "oldObject == null || object.?spec != oldObject.?spec",
+          "/validate/queues": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'resourceflavors' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'clusterqueues' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'cohorts' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'localqueues' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (object.?spec.?fairSharing.hasValue())) || (request.operation == 'UPDATE' \u0026\u0026 (object.?spec.?fairSharing != oldObject.?spec.?fairSharing)))) || (request.resource.resource == 'admissionchecks' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'workloads' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))))))) || (request.resource.resource == 'workloads' \u0026\u0026 request.?subResource.orValue('') == 'status' \u0026\u0026 ((request.operation == 'UPDATE' \u0026\u0026 (true)))) || (request.resource.resource == 'appwrappers' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))))))))",
+          "/validate/queues/default": "object.metadata.?name.orValue('') == 'default' \u0026\u0026 !request.?dryRun.orValue(false)",
+          "/validate/queues/labelled": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'jobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.spec.?suspend.orValue(false) \u0026\u0026 !has(object.spec.managedBy) \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob') \u0026\u0026 object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].orValue('').matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') \u0026\u0026 !object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 key != 'kueue.x-k8s.io/queue-name' \u0026\u0026 key != 'kueue.x-k8s.io/priority-class') \u0026\u0026 !object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/')) \u0026\u0026 !object.spec.template.?metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/'))))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'leaderworkersets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'pytorchjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'tfjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'xgboostjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'paddlejobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'jaxjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'mpijobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'trainjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'sparkapplications' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'deployments' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))))",
+          "/validate/queues/managed": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'pods' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'UPDATE' \u0026\u0026 (!('kueue.x-k8s.io/podset' in oldObject.metadata.?labels.orValue({})) \u0026\u0026 ((oldObject.spec.?schedulingGates.orValue([]).exists(gate, gate.name.startsWith('kueue.x-k8s.io/') \u0026\u0026 !object.spec.?schedulingGates.orValue([]).exists(kept, kept.name == gate.name))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))))))) || (request.resource.resource == 'pods' \u0026\u0026 request.?subResource.orValue('') == 'resize' \u0026\u0026 ((request.operation == 'UPDATE' \u0026\u0026 (!('kueue.x-k8s.io/podset' in oldObject.metadata.?labels.orValue({})))))))",
+          "/validate/queues/started": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'pods' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('update').allowed())) || (request.operation == 'UPDATE' \u0026\u0026 (((oldObject.spec.?schedulingGates.orValue([]).exists(gate, gate.name.startsWith('kueue.x-k8s.io/') \u0026\u0026 !object.spec.?schedulingGates.orValue([]).exists(kept, kept.name == gate.name))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))) || (!('kueue.x-k8s.io/managed' in oldObject.metadata.?labels.orValue({})) \u0026\u0026 ((oldObject.metadata.?labels.orValue({}).exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (oldObject.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(old, !object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(kept, kept.uid == old.uid)))) \u0026\u0026 !authorizer.group('').resource('pods').subresource('status').namespace(request.namespace).check('update').allowed()))))) || (request.resource.resource == 'pods' \u0026\u0026 request.?subResource.orValue('') == 'resize' \u0026\u0026 ((request.operation == 'UPDATE' \u0026\u0026 (true)))))",
+          "/validate/queues/unlabelled": "request.userInfo.username != 'system:serviceaccount:berth-system:berth-coordinator' \u0026\u0026 ((request.resource.resource == 'jobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (!(object.spec.?suspend.orValue(false) \u0026\u0026 !has(object.spec.managedBy) \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob') \u0026\u0026 object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].orValue('').matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') \u0026\u0026 !object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 key != 'kueue.x-k8s.io/queue-name' \u0026\u0026 key != 'kueue.x-k8s.io/priority-class') \u0026\u0026 !object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/')) \u0026\u0026 !object.spec.template.?metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/'))))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) \u0026\u0026 old.kind != 'CronJob' \u0026\u0026 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'leaderworkersets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'pytorchjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'tfjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'xgboostjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'paddlejobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'jaxjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'mpijobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'trainjobs' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'sparkapplications' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' \u0026\u0026 (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller)))))))) || (request.resource.resource == 'deployments' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' \u0026\u0026 request.?subResource.orValue('') == '' \u0026\u0026 ((request.operation == 'CREATE' \u0026\u0026 (true)) || (request.operation == 'UPDATE' \u0026\u0026 ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') \u0026\u0026 object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid \u0026\u0026 old.?controller == owner.?controller))))))))"
         }
-    - name: mutating
-      expression: request.resource.resource == 'mutatingwebhookconfigurations'
+    - name: everywhere
+      expression: |-
+        {
+          "/mutate/devices/fpga": false,
+          "/mutate/devices/sgx": false,
+          "/mutate/queues": true,
+          "/mutate/queues/labelled": false,
+          "/mutate/queues/statefulsets": false,
+          "/mutate/queues/unlabelled": false,
+          "/validate/devices": true,
+          "/validate/features": true,
+          "/validate/queues": true,
+          "/validate/queues/default": false,
+          "/validate/queues/labelled": false,
+          "/validate/queues/managed": false,
+          "/validate/queues/started": false,
+          "/validate/queues/unlabelled": false
+        }
+    - name: labels
+      expression: |-
+        {
+          "/mutate/devices/fpga": "",
+          "/mutate/devices/sgx": "",
+          "/mutate/queues": "",
+          "/mutate/queues/labelled": "kueue.x-k8s.io/queue-name Exists",
+          "/mutate/queues/statefulsets": "statefulset.kubernetes.io/pod-name Exists",
+          "/mutate/queues/unlabelled": "kueue.x-k8s.io/queue-name DoesNotExist",
+          "/validate/devices": "",
+          "/validate/features": "",
+          "/validate/queues": "",
+          "/validate/queues/default": "",
+          "/validate/queues/labelled": "kueue.x-k8s.io/queue-name Exists",
+          "/validate/queues/managed": "kueue.x-k8s.io/managed Exists",
+          "/validate/queues/started": "kueue.x-k8s.io/podset Exists",
+          "/validate/queues/unlabelled": "kueue.x-k8s.io/queue-name DoesNotExist"
+        }
+    - name: writes
+      expression: |-
+        {
+          "/mutate/devices/fpga": [
+            "CREATE /pods"
+          ],
+          "/mutate/devices/sgx": [
+            "CREATE /pods"
+          ],
+          "/mutate/queues": [
+            "CREATE kueue.x-k8s.io/resourceflavors",
+            "CREATE kueue.x-k8s.io/clusterqueues",
+            "CREATE kueue.x-k8s.io/workloads",
+            "UPDATE kueue.x-k8s.io/workloads",
+            "CREATE workload.codeflare.dev/appwrappers"
+          ],
+          "/mutate/queues/labelled": [
+            "CREATE batch/jobs",
+            "UPDATE batch/jobs",
+            "CREATE jobset.x-k8s.io/jobsets",
+            "UPDATE jobset.x-k8s.io/jobsets",
+            "CREATE ray.io/rayjobs",
+            "UPDATE ray.io/rayjobs",
+            "CREATE ray.io/rayclusters",
+            "UPDATE ray.io/rayclusters",
+            "CREATE ray.io/rayservices",
+            "UPDATE ray.io/rayservices",
+            "CREATE workload.codeflare.dev/appwrappers",
+            "UPDATE workload.codeflare.dev/appwrappers",
+            "CREATE /pods",
+            "CREATE apps/deployments",
+            "UPDATE apps/deployments",
+            "CREATE apps/statefulsets",
+            "UPDATE apps/statefulsets"
+          ],
+          "/mutate/queues/statefulsets": [
+            "CREATE /pods"
+          ],
+          "/mutate/queues/unlabelled": [
+            "CREATE batch/jobs",
+            "UPDATE batch/jobs",
+            "CREATE jobset.x-k8s.io/jobsets",
+            "UPDATE jobset.x-k8s.io/jobsets",
+            "CREATE ray.io/rayjobs",
+            "UPDATE ray.io/rayjobs",
+            "CREATE ray.io/rayclusters",
+            "UPDATE ray.io/rayclusters",
+            "CREATE ray.io/rayservices",
+            "UPDATE ray.io/rayservices",
+            "CREATE workload.codeflare.dev/appwrappers",
+            "UPDATE workload.codeflare.dev/appwrappers",
+            "CREATE /pods",
+            "CREATE apps/deployments",
+            "UPDATE apps/deployments",
+            "CREATE apps/statefulsets",
+            "UPDATE apps/statefulsets"
+          ],
+          "/validate/devices": [
+            "CREATE berth.dev/devicepolicies",
+            "UPDATE berth.dev/devicepolicies"
+          ],
+          "/validate/features": [
+            "CREATE nfd.k8s-sigs.io/nodefeaturerules",
+            "UPDATE nfd.k8s-sigs.io/nodefeaturerules",
+            "CREATE nfd.k8s-sigs.io/nodefeaturegroups",
+            "UPDATE nfd.k8s-sigs.io/nodefeaturegroups",
+            "CREATE nfd.kubernetes.io/nodefeaturediscoveries",
+            "UPDATE nfd.kubernetes.io/nodefeaturediscoveries",
+            "CREATE nfd.opni.io/nodefeaturediscoveries",
+            "UPDATE nfd.opni.io/nodefeaturediscoveries",
+            "CREATE nfd.openshift.io/nodefeaturediscoveries",
+            "UPDATE nfd.openshift.io/nodefeaturediscoveries"
+          ],
+          "/validate/queues": [
+            "CREATE kueue.x-k8s.io/resourceflavors",
+            "UPDATE kueue.x-k8s.io/resourceflavors",
+            "CREATE kueue.x-k8s.io/clusterqueues",
+            "UPDATE kueue.x-k8s.io/clusterqueues",
+            "CREATE kueue.x-k8s.io/cohorts",
+            "UPDATE kueue.x-k8s.io/cohorts",
+            "CREATE kueue.x-k8s.io/localqueues",
+            "UPDATE kueue.x-k8s.io/localqueues",
+            "CREATE kueue.x-k8s.io/admissionchecks",
+            "UPDATE kueue.x-k8s.io/admissionchecks",
+            "CREATE kueue.x-k8s.io/workloads",
+            "UPDATE kueue.x-k8s.io/workloads",
+            "UPDATE kueue.x-k8s.io/workloads/status",
+            "CREATE workload.codeflare.dev/appwrappers",
+            "UPDATE workload.codeflare.dev/appwrappers"
+          ],
+          "/validate/queues/default": [
+            "CREATE kueue.x-k8s.io/localqueues"
+          ],
+          "/validate/queues/labelled": [
+            "CREATE batch/jobs",
+            "UPDATE batch/jobs",
+            "CREATE jobset.x-k8s.io/jobsets",
+            "UPDATE jobset.x-k8s.io/jobsets",
+            "CREATE ray.io/rayjobs",
+            "UPDATE ray.io/rayjobs",
+            "CREATE ray.io/rayclusters",
+            "UPDATE ray.io/rayclusters",
+            "CREATE ray.io/rayservices",
+            "UPDATE ray.io/rayservices",
+            "CREATE workload.codeflare.dev/appwrappers",
+            "UPDATE workload.codeflare.dev/appwrappers",
+            "CREATE leaderworkerset.x-k8s.io/leaderworkersets",
+            "UPDATE leaderworkerset.x-k8s.io/leaderworkersets",
+            "CREATE kubeflow.org/pytorchjobs",
+            "UPDATE kubeflow.org/pytorchjobs",
+            "CREATE kubeflow.org/tfjobs",
+            "UPDATE kubeflow.org/tfjobs",
+            "CREATE kubeflow.org/xgboostjobs",
+            "UPDATE kubeflow.org/xgboostjobs",
+            "CREATE kubeflow.org/paddlejobs",
+            "UPDATE kubeflow.org/paddlejobs",
+            "CREATE kubeflow.org/jaxjobs",
+            "UPDATE kubeflow.org/jaxjobs",
+            "CREATE kubeflow.org/mpijobs",
+            "UPDATE kubeflow.org/mpijobs",
+            "CREATE trainer.kubeflow.org/trainjobs",
+            "UPDATE trainer.kubeflow.org/trainjobs",
+            "CREATE sparkoperator.k8s.io/sparkapplications",
+            "UPDATE sparkoperator.k8s.io/sparkapplications",
+            "CREATE apps/deployments",
+            "UPDATE apps/deployments",
+            "CREATE apps/statefulsets",
+            "UPDATE apps/statefulsets"
+          ],
+          "/validate/queues/managed": [
+            "UPDATE /pods",
+            "UPDATE /pods/resize"
+          ],
+          "/validate/queues/started": [
+            "CREATE /pods",
+            "UPDATE /pods",
+            "UPDATE /pods/resize"
+          ],
+          "/validate/queues/unlabelled": [
+            "CREATE batch/jobs",
+            "UPDATE batch/jobs",
+            "CREATE jobset.x-k8s.io/jobsets",
+            "UPDATE jobset.x-k8s.io/jobsets",
+            "CREATE ray.io/rayjobs",
+            "UPDATE ray.io/rayjobs",
+            "CREATE ray.io/rayclusters",
+            "UPDATE ray.io/rayclusters",
+            "CREATE ray.io/rayservices",
+            "UPDATE ray.io/rayservices",
+            "CREATE workload.codeflare.dev/appwrappers",
+            "UPDATE workload.codeflare.dev/appwrappers",
+            "CREATE leaderworkerset.x-k8s.io/leaderworkersets",
+            "UPDATE leaderworkerset.x-k8s.io/leaderworkersets",
+            "CREATE kubeflow.org/pytorchjobs",
+            "UPDATE kubeflow.org/pytorchjobs",
+            "CREATE kubeflow.org/tfjobs",
+            "UPDATE kubeflow.org/tfjobs",
+            "CREATE kubeflow.org/xgboostjobs",
+            "UPDATE kubeflow.org/xgboostjobs",
+            "CREATE kubeflow.org/paddlejobs",
+            "UPDATE kubeflow.org/paddlejobs",
+            "CREATE kubeflow.org/jaxjobs",
+            "UPDATE kubeflow.org/jaxjobs",
+            "CREATE kubeflow.org/mpijobs",
+            "UPDATE kubeflow.org/mpijobs",
+            "CREATE trainer.kubeflow.org/trainjobs",
+            "UPDATE trainer.kubeflow.org/trainjobs",
+            "CREATE sparkoperator.k8s.io/sparkapplications",
+            "UPDATE sparkoperator.k8s.io/sparkapplications",
+            "CREATE apps/deployments",
+            "UPDATE apps/deployments",
+            "CREATE apps/statefulsets",
+            "UPDATE apps/statefulsets"
+          ]
+        }
+    - name: written
+      expression: object.?webhooks.orValue([]).filter(webhook, !(webhook in oldObject.?webhooks.orValue([])))
+    - name: stage
+      expression: "request.resource.resource.startsWith('mutating') ? '/mutate/' : '/validate/'"
   validations:
     - expression: |-
-        object.?webhooks.orValue([]).all(webhook, has(webhook.clientConfig.service) &&
+        variables.written.all(webhook, has(webhook.clientConfig.service) &&
           webhook.clientConfig.service.name == 'berth-coordinator' &&
-          webhook.clientConfig.service.namespace == 'berth-system')
-      message: the coordinator's webhooks may call only its own Service
+          webhook.clientConfig.service.namespace == 'berth-system' &&
+          webhook.clientConfig.service.?path.orValue('') in variables.writes &&
+          webhook.clientConfig.service.path.startsWith(variables.stage))
+      message: the coordinator's webhooks may call only its own Service, at the paths that its modules declare
       reason: Forbidden
     - expression: |-
-        variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
-          rule.apiGroups.all(group, rule.resources.all(resource, resource + '.' + group in variables.kinds))))
-      message: the coordinator's webhooks may select only Berth's kinds
+        variables.written.all(webhook, webhook.?rules.orValue([]).all(rule,
+          rule.operations.all(operation, rule.apiGroups.all(group, rule.resources.all(resource,
+            operation + ' ' + group + '/' + resource in variables.writes[webhook.clientConfig.service.path])))))
+      message: the coordinator's webhooks may select only the kinds and operations that its modules declare
       reason: Forbidden
     - expression: |-
-        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.?rules.orValue([]).all(rule,
-          rule.apiGroups == [''] && rule.resources == ['pods'] && rule.operations == ['CREATE']))
-      message: the coordinator's webhooks may change only new pods
-      reason: Forbidden
-    - expression: |-
-        !variables.mutating || object.?webhooks.orValue([]).all(webhook, webhook.name in variables.podConditions &&
+        variables.written.all(webhook,
           webhook.?matchConditions.orValue([]).exists(condition,
-            condition.expression == variables.podConditions[webhook.name]))
-      message: the coordinator's webhooks may change only pods that concern Berth
+            condition.expression == variables.conditions[webhook.clientConfig.service.path]) &&
+          (variables.labels[webhook.clientConfig.service.path] == '' ||
+            webhook.?objectSelector.?matchExpressions.orValue([]).exists(term,
+              term.key + ' ' + term.operator == variables.labels[webhook.clientConfig.service.path])))
+      message: the coordinator's webhooks may see only objects that concern Berth
       reason: Forbidden
     - expression: |-
-        !variables.mutating || object.?webhooks.orValue([]).all(webhook,
+        variables.written.all(webhook, variables.everywhere[webhook.clientConfig.service.path] ||
           webhook.?namespaceSelector.?matchExpressions.orValue([]).exists(term,
             term.key == 'kubernetes.io/metadata.name' && term.operator == 'NotIn' &&
             'kube-system' in term.values && 'berth-system' in term.values))
-      message: the coordinator's webhooks may change no pod in kube-system or its own namespace
+      message: the coordinator's webhooks may see no job or pod in kube-system or its own namespace
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
@@ -418,6 +693,17 @@ metadata:
     app.kubernetes.io/name: berth
 spec:
   policyName: berth-coordinator-classes
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: berth-coordinator-components
+  labels:
+    app.kubernetes.io/name: berth
+spec:
+  policyName: berth-coordinator-components
   validationActions:
     - Deny
 ---
@@ -838,6 +1124,452 @@ rules:
       - list
       - watch
   - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - cohorts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloadpriorityclasses
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloads
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - resourceflavors
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - admissionchecks
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - topologies
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloads/status
+    verbs:
+      - update
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues/status
+    verbs:
+      - update
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues/status
+    verbs:
+      - update
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - cohorts/status
+    verbs:
+      - update
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - admissionchecks/status
+    verbs:
+      - update
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloads
+    verbs:
+      - create
+      - update
+      - delete
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - jobset.x-k8s.io
+    resources:
+      - jobsets
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayjobs
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayservices
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - workload.codeflare.dev
+    resources:
+      - appwrappers
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+      - delete
+  - apiGroups:
+      - batch
+    resources:
+      - jobs/status
+    verbs:
+      - patch
+  - apiGroups:
+      - apps
+    resources:
+      - replicasets
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - get
+  - apiGroups:
+      - leaderworkerset.x-k8s.io
+    resources:
+      - leaderworkersets
+    verbs:
+      - get
+  - apiGroups:
+      - kubeflow.org
+    resources:
+      - pytorchjobs
+    verbs:
+      - get
+  - apiGroups:
+      - authorization.k8s.io
+    resources:
+      - subjectaccessreviews
+    verbs:
+      - create
+  - apiGroups:
+      - apiextensions.k8s.io
+    resourceNames:
+      - jobsets.jobset.x-k8s.io
+      - rayjobs.ray.io
+      - rayclusters.ray.io
+      - rayservices.ray.io
+      - appwrappers.workload.codeflare.dev
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - workload.codeflare.dev
+    resources:
+      - appwrappers
+    verbs:
+      - get
+      - list
+      - watch
+      - patch
+  - apiGroups:
+      - workload.codeflare.dev
+    resources:
+      - appwrappers/status
+    verbs:
+      - update
+  - apiGroups:
+      - workload.codeflare.dev
+    resources:
+      - appwrappers/finalizers
+    verbs:
+      - update
+  - apiGroups:
+      - ''
+    resources:
+      - namespaces
+    verbs:
+      - get
+  - apiGroups:
+      - ''
+    resources:
+      - pods
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - ''
+    resources:
+      - services
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - apps
+    resources:
+      - deployments
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - jobset.x-k8s.io
+    resources:
+      - jobsets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - kubeflow.org
+    resources:
+      - pytorchjobs
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayclusters
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayjobs
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - leaderworkerset.x-k8s.io
+    resources:
+      - leaderworkersets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - scheduling.x-k8s.io
+    resources:
+      - podgroups
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - scheduling.sigs.k8s.io
+    resources:
+      - podgroups
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - delete
+  - apiGroups:
+      - ''
+    resources:
+      - pods
+    verbs:
+      - get
+      - patch
+      - delete
+  - apiGroups:
+      - apps
+    resources:
+      - statefulsets
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resources:
+      - pods/status
+    verbs:
+      - patch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - deviceclasses
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceclaimtemplates
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - resource.k8s.io
+    resources:
+      - resourceslices
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resources:
+      - namespaces
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resources:
+      - pods
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - scheduling.k8s.io
+    resources:
+      - priorityclasses
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - ''
+    resources:
+      - limitranges
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - node.k8s.io
+    resources:
+      - runtimeclasses
+    verbs:
+      - list
+      - watch
+  - apiGroups:
       - apiextensions.k8s.io
     resourceNames:
       - nodepolicies.berth.dev
@@ -860,6 +1592,15 @@ rules:
       - nodefeaturediscoveries.nfd.opni.io
       - nodefeaturediscoveries.nfd.openshift.io
       - noderesourcetopologies.topology.node.k8s.io
+      - resourceflavors.kueue.x-k8s.io
+      - clusterqueues.kueue.x-k8s.io
+      - localqueues.kueue.x-k8s.io
+      - cohorts.kueue.x-k8s.io
+      - workloads.kueue.x-k8s.io
+      - workloadpriorityclasses.kueue.x-k8s.io
+      - admissionchecks.kueue.x-k8s.io
+      - topologies.kueue.x-k8s.io
+      - appwrappers.workload.codeflare.dev
     resources:
       - customresourcedefinitions
     verbs:
@@ -1077,6 +1818,245 @@ rules:
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-queues-jobs
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.kueue.x-k8s.io/batch-user: 'true'
+    rbac.kueue.x-k8s.io/batch-admin: 'true'
+rules:
+  - apiGroups:
+      - batch
+    resources:
+      - jobs
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - batch
+    resources:
+      - jobs/status
+    verbs:
+      - get
+  - apiGroups:
+      - jobset.x-k8s.io
+    resources:
+      - jobsets
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - ray.io
+    resources:
+      - rayjobs
+      - rayclusters
+      - rayservices
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-queues-manage
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.kueue.x-k8s.io/batch-admin: 'true'
+rules:
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloads
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - cohorts
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - resourceflavors
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - topologies
+    verbs:
+      - get
+      - list
+      - watch
+      - create
+      - update
+      - patch
+      - delete
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues/status
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-queues-quotas
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.authorization.k8s.io/aggregate-to-admin: 'true'
+rules:
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - clusterqueues
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - cohorts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - resourceflavors
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - topologies
+    verbs:
+      - get
+      - list
+      - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: berth-queues-view
+  labels:
+    app.kubernetes.io/name: berth
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+    rbac.kueue.x-k8s.io/batch-user: 'true'
+    rbac.kueue.x-k8s.io/batch-admin: 'true'
+rules:
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - localqueues/status
+    verbs:
+      - get
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloads
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - kueue.x-k8s.io
+    resources:
+      - workloads/status
+    verbs:
+      - get
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-batch-admin-role
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        rbac.kueue.x-k8s.io/batch-admin: 'true'
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kueue-batch-user-role
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        rbac.kueue.x-k8s.io/batch-user: 'true'
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: berth-agent
@@ -1145,6 +2125,11 @@ data:
           "excludeList": {}
         },
         "worker": {}
+      },
+      "queues": {
+        "config": {},
+        "enabled": true,
+        "serveV1beta1": true
       }
     }
 ---
@@ -1268,6 +2253,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
+      - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -23,6 +23,10 @@ defaults:
     topology:
       enabled: false
       excludeList: {}
+  queues:
+    enabled: true
+    serveV1beta1: true
+    config: {}
 rights:
   agent:
     - apiGroups:
@@ -422,6 +426,452 @@ rights:
         - list
         - watch
     - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - localqueues
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - cohorts
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - workloadpriorityclasses
+      verbs:
+        - get
+        - list
+        - watch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - workloads
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - clusterqueues
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - resourceflavors
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - admissionchecks
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - topologies
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - workloads/status
+      verbs:
+        - update
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - clusterqueues/status
+      verbs:
+        - update
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - localqueues/status
+      verbs:
+        - update
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - cohorts/status
+      verbs:
+        - update
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - admissionchecks/status
+      verbs:
+        - update
+    - apiGroups:
+        - kueue.x-k8s.io
+      resources:
+        - workloads
+      verbs:
+        - create
+        - update
+        - delete
+    - apiGroups:
+        - batch
+      resources:
+        - jobs
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+        - delete
+    - apiGroups:
+        - jobset.x-k8s.io
+      resources:
+        - jobsets
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+        - delete
+    - apiGroups:
+        - ray.io
+      resources:
+        - rayjobs
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+        - delete
+    - apiGroups:
+        - ray.io
+      resources:
+        - rayclusters
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+        - delete
+    - apiGroups:
+        - ray.io
+      resources:
+        - rayservices
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+        - delete
+    - apiGroups:
+        - workload.codeflare.dev
+      resources:
+        - appwrappers
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+        - delete
+    - apiGroups:
+        - batch
+      resources:
+        - jobs/status
+      verbs:
+        - patch
+    - apiGroups:
+        - apps
+      resources:
+        - replicasets
+      verbs:
+        - get
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+      verbs:
+        - get
+    - apiGroups:
+        - apps
+      resources:
+        - statefulsets
+      verbs:
+        - get
+    - apiGroups:
+        - leaderworkerset.x-k8s.io
+      resources:
+        - leaderworkersets
+      verbs:
+        - get
+    - apiGroups:
+        - kubeflow.org
+      resources:
+        - pytorchjobs
+      verbs:
+        - get
+    - apiGroups:
+        - authorization.k8s.io
+      resources:
+        - subjectaccessreviews
+      verbs:
+        - create
+    - apiGroups:
+        - apiextensions.k8s.io
+      resources:
+        - customresourcedefinitions
+      resourceNames:
+        - jobsets.jobset.x-k8s.io
+        - rayjobs.ray.io
+        - rayclusters.ray.io
+        - rayservices.ray.io
+        - appwrappers.workload.codeflare.dev
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - workload.codeflare.dev
+      resources:
+        - appwrappers
+      verbs:
+        - get
+        - list
+        - watch
+        - patch
+    - apiGroups:
+        - workload.codeflare.dev
+      resources:
+        - appwrappers/status
+      verbs:
+        - update
+    - apiGroups:
+        - workload.codeflare.dev
+      resources:
+        - appwrappers/finalizers
+      verbs:
+        - update
+    - apiGroups:
+        - ''
+      resources:
+        - namespaces
+      verbs:
+        - get
+    - apiGroups:
+        - ''
+      resources:
+        - pods
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - ''
+      resources:
+        - services
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - apps
+      resources:
+        - deployments
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - apps
+      resources:
+        - statefulsets
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - batch
+      resources:
+        - jobs
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - jobset.x-k8s.io
+      resources:
+        - jobsets
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - kubeflow.org
+      resources:
+        - pytorchjobs
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - ray.io
+      resources:
+        - rayclusters
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - ray.io
+      resources:
+        - rayjobs
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - leaderworkerset.x-k8s.io
+      resources:
+        - leaderworkersets
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - scheduling.x-k8s.io
+      resources:
+        - podgroups
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - scheduling.sigs.k8s.io
+      resources:
+        - podgroups
+      verbs:
+        - get
+        - list
+        - watch
+        - create
+        - delete
+    - apiGroups:
+        - ''
+      resources:
+        - pods
+      verbs:
+        - get
+        - patch
+        - delete
+    - apiGroups:
+        - apps
+      resources:
+        - statefulsets
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - ''
+      resources:
+        - pods/status
+      verbs:
+        - patch
+    - apiGroups:
+        - resource.k8s.io
+      resources:
+        - deviceclasses
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - resource.k8s.io
+      resources:
+        - resourceclaimtemplates
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - resource.k8s.io
+      resources:
+        - resourceslices
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - ''
+      resources:
+        - namespaces
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - ''
+      resources:
+        - pods
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - scheduling.k8s.io
+      resources:
+        - priorityclasses
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - ''
+      resources:
+        - limitranges
+      verbs:
+        - list
+        - watch
+    - apiGroups:
+        - node.k8s.io
+      resources:
+        - runtimeclasses
+      verbs:
+        - list
+        - watch
+    - apiGroups:
         - apiextensions.k8s.io
       resources:
         - customresourcedefinitions
@@ -446,6 +896,15 @@ rights:
         - nodefeaturediscoveries.nfd.opni.io
         - nodefeaturediscoveries.nfd.openshift.io
         - noderesourcetopologies.topology.node.k8s.io
+        - resourceflavors.kueue.x-k8s.io
+        - clusterqueues.kueue.x-k8s.io
+        - localqueues.kueue.x-k8s.io
+        - cohorts.kueue.x-k8s.io
+        - workloads.kueue.x-k8s.io
+        - workloadpriorityclasses.kueue.x-k8s.io
+        - admissionchecks.kueue.x-k8s.io
+        - topologies.kueue.x-k8s.io
+        - appwrappers.workload.codeflare.dev
       verbs:
         - get
         - list
@@ -500,11 +959,18 @@ rights:
         - get
         - list
         - watch
+    - apiGroups:
+        - coordination.k8s.io
+      resources:
+        - leases
+      verbs:
+        - list
+        - watch
+        - delete
 userRoles:
   - name: berth-core-view
-    module: core
-    aggregateTo:
-      - view
+    labels:
+      - rbac.authorization.k8s.io/aggregate-to-view
     rules:
       - apiGroups:
           - berth.dev
@@ -522,10 +988,10 @@ userRoles:
           - get
           - list
           - watch
+    module: core
   - name: berth-devices-view
-    module: devices
-    aggregateTo:
-      - view
+    labels:
+      - rbac.authorization.k8s.io/aggregate-to-view
     rules:
       - apiGroups:
           - berth.dev
@@ -615,10 +1081,10 @@ userRoles:
           - get
           - list
           - watch
+    module: devices
   - name: berth-features-view
-    module: features
-    aggregateTo:
-      - view
+    labels:
+      - rbac.authorization.k8s.io/aggregate-to-view
     rules:
       - apiGroups:
           - nfd.k8s-sigs.io
@@ -676,11 +1142,11 @@ userRoles:
           - get
           - list
           - watch
-  - name: berth-features-edit
     module: features
-    aggregateTo:
-      - edit
-      - admin
+  - name: berth-features-edit
+    labels:
+      - rbac.authorization.k8s.io/aggregate-to-edit
+      - rbac.authorization.k8s.io/aggregate-to-admin
     rules:
       - apiGroups:
           - nfd.k8s-sigs.io
@@ -692,6 +1158,212 @@ userRoles:
           - patch
           - delete
           - deletecollection
+    module: features
+  - name: berth-queues-view
+    labels:
+      - rbac.authorization.k8s.io/aggregate-to-view
+      - rbac.kueue.x-k8s.io/batch-user
+      - rbac.kueue.x-k8s.io/batch-admin
+    rules:
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - localqueues
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - localqueues/status
+        verbs:
+          - get
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - workloads
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - workloads/status
+        verbs:
+          - get
+    module: queues
+  - name: berth-queues-quotas
+    labels:
+      - rbac.authorization.k8s.io/aggregate-to-admin
+    rules:
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - clusterqueues
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - cohorts
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - resourceflavors
+        verbs:
+          - get
+          - list
+          - watch
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - topologies
+        verbs:
+          - get
+          - list
+          - watch
+    module: queues
+  - name: berth-queues-jobs
+    labels:
+      - rbac.kueue.x-k8s.io/batch-user
+      - rbac.kueue.x-k8s.io/batch-admin
+    rules:
+      - apiGroups:
+          - batch
+        resources:
+          - jobs
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - batch
+        resources:
+          - jobs/status
+        verbs:
+          - get
+      - apiGroups:
+          - jobset.x-k8s.io
+        resources:
+          - jobsets
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - ray.io
+        resources:
+          - rayjobs
+          - rayclusters
+          - rayservices
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+    module: queues
+  - name: berth-queues-manage
+    labels:
+      - rbac.kueue.x-k8s.io/batch-admin
+    rules:
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - localqueues
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - workloads
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - clusterqueues
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - cohorts
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - resourceflavors
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - topologies
+        verbs:
+          - get
+          - list
+          - watch
+          - create
+          - update
+          - patch
+          - delete
+      - apiGroups:
+          - kueue.x-k8s.io
+        resources:
+          - clusterqueues/status
+        verbs:
+          - get
+    module: queues
 agentReports:
   - apiGroups:
       - berth.dev
@@ -723,13 +1395,213 @@ agentReports:
       - CREATE
       - UPDATE
       - DELETE
-validatedKinds:
-  - devicepolicies.berth.dev
-  - nodefeaturerules.nfd.k8s-sigs.io
-  - nodefeaturegroups.nfd.k8s-sigs.io
-  - nodefeaturediscoveries.nfd.kubernetes.io
-  - nodefeaturediscoveries.nfd.opni.io
-  - nodefeaturediscoveries.nfd.openshift.io
-podConditions:
-  sgx.devices.berth.dev: object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/')))
-  fpga.devices.berth.dev: object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/')))
+webhooks:
+  writes:
+    /validate/devices:
+      - CREATE berth.dev/devicepolicies
+      - UPDATE berth.dev/devicepolicies
+    /mutate/devices/sgx:
+      - CREATE /pods
+    /mutate/devices/fpga:
+      - CREATE /pods
+    /validate/features:
+      - CREATE nfd.k8s-sigs.io/nodefeaturerules
+      - UPDATE nfd.k8s-sigs.io/nodefeaturerules
+      - CREATE nfd.k8s-sigs.io/nodefeaturegroups
+      - UPDATE nfd.k8s-sigs.io/nodefeaturegroups
+      - CREATE nfd.kubernetes.io/nodefeaturediscoveries
+      - UPDATE nfd.kubernetes.io/nodefeaturediscoveries
+      - CREATE nfd.opni.io/nodefeaturediscoveries
+      - UPDATE nfd.opni.io/nodefeaturediscoveries
+      - CREATE nfd.openshift.io/nodefeaturediscoveries
+      - UPDATE nfd.openshift.io/nodefeaturediscoveries
+    /mutate/queues:
+      - CREATE kueue.x-k8s.io/resourceflavors
+      - CREATE kueue.x-k8s.io/clusterqueues
+      - CREATE kueue.x-k8s.io/workloads
+      - UPDATE kueue.x-k8s.io/workloads
+      - CREATE workload.codeflare.dev/appwrappers
+    /mutate/queues/labelled:
+      - CREATE batch/jobs
+      - UPDATE batch/jobs
+      - CREATE jobset.x-k8s.io/jobsets
+      - UPDATE jobset.x-k8s.io/jobsets
+      - CREATE ray.io/rayjobs
+      - UPDATE ray.io/rayjobs
+      - CREATE ray.io/rayclusters
+      - UPDATE ray.io/rayclusters
+      - CREATE ray.io/rayservices
+      - UPDATE ray.io/rayservices
+      - CREATE workload.codeflare.dev/appwrappers
+      - UPDATE workload.codeflare.dev/appwrappers
+      - CREATE /pods
+      - CREATE apps/deployments
+      - UPDATE apps/deployments
+      - CREATE apps/statefulsets
+      - UPDATE apps/statefulsets
+    /mutate/queues/unlabelled:
+      - CREATE batch/jobs
+      - UPDATE batch/jobs
+      - CREATE jobset.x-k8s.io/jobsets
+      - UPDATE jobset.x-k8s.io/jobsets
+      - CREATE ray.io/rayjobs
+      - UPDATE ray.io/rayjobs
+      - CREATE ray.io/rayclusters
+      - UPDATE ray.io/rayclusters
+      - CREATE ray.io/rayservices
+      - UPDATE ray.io/rayservices
+      - CREATE workload.codeflare.dev/appwrappers
+      - UPDATE workload.codeflare.dev/appwrappers
+      - CREATE /pods
+      - CREATE apps/deployments
+      - UPDATE apps/deployments
+      - CREATE apps/statefulsets
+      - UPDATE apps/statefulsets
+    /validate/queues:
+      - CREATE kueue.x-k8s.io/resourceflavors
+      - UPDATE kueue.x-k8s.io/resourceflavors
+      - CREATE kueue.x-k8s.io/clusterqueues
+      - UPDATE kueue.x-k8s.io/clusterqueues
+      - CREATE kueue.x-k8s.io/cohorts
+      - UPDATE kueue.x-k8s.io/cohorts
+      - CREATE kueue.x-k8s.io/localqueues
+      - UPDATE kueue.x-k8s.io/localqueues
+      - CREATE kueue.x-k8s.io/admissionchecks
+      - UPDATE kueue.x-k8s.io/admissionchecks
+      - CREATE kueue.x-k8s.io/workloads
+      - UPDATE kueue.x-k8s.io/workloads
+      - UPDATE kueue.x-k8s.io/workloads/status
+      - CREATE workload.codeflare.dev/appwrappers
+      - UPDATE workload.codeflare.dev/appwrappers
+    /validate/queues/labelled:
+      - CREATE batch/jobs
+      - UPDATE batch/jobs
+      - CREATE jobset.x-k8s.io/jobsets
+      - UPDATE jobset.x-k8s.io/jobsets
+      - CREATE ray.io/rayjobs
+      - UPDATE ray.io/rayjobs
+      - CREATE ray.io/rayclusters
+      - UPDATE ray.io/rayclusters
+      - CREATE ray.io/rayservices
+      - UPDATE ray.io/rayservices
+      - CREATE workload.codeflare.dev/appwrappers
+      - UPDATE workload.codeflare.dev/appwrappers
+      - CREATE leaderworkerset.x-k8s.io/leaderworkersets
+      - UPDATE leaderworkerset.x-k8s.io/leaderworkersets
+      - CREATE kubeflow.org/pytorchjobs
+      - UPDATE kubeflow.org/pytorchjobs
+      - CREATE kubeflow.org/tfjobs
+      - UPDATE kubeflow.org/tfjobs
+      - CREATE kubeflow.org/xgboostjobs
+      - UPDATE kubeflow.org/xgboostjobs
+      - CREATE kubeflow.org/paddlejobs
+      - UPDATE kubeflow.org/paddlejobs
+      - CREATE kubeflow.org/jaxjobs
+      - UPDATE kubeflow.org/jaxjobs
+      - CREATE kubeflow.org/mpijobs
+      - UPDATE kubeflow.org/mpijobs
+      - CREATE trainer.kubeflow.org/trainjobs
+      - UPDATE trainer.kubeflow.org/trainjobs
+      - CREATE sparkoperator.k8s.io/sparkapplications
+      - UPDATE sparkoperator.k8s.io/sparkapplications
+      - CREATE apps/deployments
+      - UPDATE apps/deployments
+      - CREATE apps/statefulsets
+      - UPDATE apps/statefulsets
+    /validate/queues/unlabelled:
+      - CREATE batch/jobs
+      - UPDATE batch/jobs
+      - CREATE jobset.x-k8s.io/jobsets
+      - UPDATE jobset.x-k8s.io/jobsets
+      - CREATE ray.io/rayjobs
+      - UPDATE ray.io/rayjobs
+      - CREATE ray.io/rayclusters
+      - UPDATE ray.io/rayclusters
+      - CREATE ray.io/rayservices
+      - UPDATE ray.io/rayservices
+      - CREATE workload.codeflare.dev/appwrappers
+      - UPDATE workload.codeflare.dev/appwrappers
+      - CREATE leaderworkerset.x-k8s.io/leaderworkersets
+      - UPDATE leaderworkerset.x-k8s.io/leaderworkersets
+      - CREATE kubeflow.org/pytorchjobs
+      - UPDATE kubeflow.org/pytorchjobs
+      - CREATE kubeflow.org/tfjobs
+      - UPDATE kubeflow.org/tfjobs
+      - CREATE kubeflow.org/xgboostjobs
+      - UPDATE kubeflow.org/xgboostjobs
+      - CREATE kubeflow.org/paddlejobs
+      - UPDATE kubeflow.org/paddlejobs
+      - CREATE kubeflow.org/jaxjobs
+      - UPDATE kubeflow.org/jaxjobs
+      - CREATE kubeflow.org/mpijobs
+      - UPDATE kubeflow.org/mpijobs
+      - CREATE trainer.kubeflow.org/trainjobs
+      - UPDATE trainer.kubeflow.org/trainjobs
+      - CREATE sparkoperator.k8s.io/sparkapplications
+      - UPDATE sparkoperator.k8s.io/sparkapplications
+      - CREATE apps/deployments
+      - UPDATE apps/deployments
+      - CREATE apps/statefulsets
+      - UPDATE apps/statefulsets
+    /validate/queues/managed:
+      - UPDATE /pods
+      - UPDATE /pods/resize
+    /validate/queues/started:
+      - CREATE /pods
+      - UPDATE /pods
+      - UPDATE /pods/resize
+    /mutate/queues/statefulsets:
+      - CREATE /pods
+    /validate/queues/default:
+      - CREATE kueue.x-k8s.io/localqueues
+  conditions:
+    /validate/devices: oldObject == null || object.?spec != oldObject.?spec
+    /mutate/devices/sgx: object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('sgx.intel.com/')))
+    /mutate/devices/fpga: object.spec.?containers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/'))) || object.spec.?initContainers.orValue([]).exists(container, container.?resources.?limits.orValue({}).exists(name, name.startsWith('fpga.intel.com/')))
+    /validate/features: oldObject == null || object.?spec != oldObject.?spec
+    /mutate/queues: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'resourceflavors' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)))) || (request.resource.resource == 'clusterqueues' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)))) || (request.resource.resource == 'workloads' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (object.?spec.?podSets != oldObject.?spec.?podSets)))) || (request.resource.resource == 'appwrappers' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)))))
+    /mutate/queues/labelled: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'jobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?rayClusterConfig.?suspend.orValue(false) && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'pods' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(('system:nodes' in request.userInfo.?groups.orValue([])) || ('kueue.x-k8s.io/podset' in object.metadata.?labels.orValue({}) && object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(owner, owner.kind == 'Job') && authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('update').allowed())))))) || (request.resource.resource == 'deployments' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))))
+    /mutate/queues/unlabelled: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'jobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?rayClusterConfig.?suspend.orValue(false) && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue() && object.?spec.?suspend.orValue(false)))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'pods' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(('system:nodes' in request.userInfo.?groups.orValue([])) || ('kueue.x-k8s.io/podset' in object.metadata.?labels.orValue({}) && object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(owner, owner.kind == 'Job') && authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('update').allowed())))))) || (request.resource.resource == 'deployments' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))))
+    /validate/queues: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'resourceflavors' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'clusterqueues' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'cohorts' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'localqueues' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (object.?spec.?fairSharing.hasValue())) || (request.operation == 'UPDATE' && (object.?spec.?fairSharing != oldObject.?spec.?fairSharing)))) || (request.resource.resource == 'admissionchecks' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (object.?spec != oldObject.?spec)))) || (request.resource.resource == 'workloads' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))))))) || (request.resource.resource == 'workloads' && request.?subResource.orValue('') == 'status' && ((request.operation == 'UPDATE' && (true)))) || (request.resource.resource == 'appwrappers' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('workload.codeflare.dev') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))))))))
+    /validate/queues/labelled: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'jobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.spec.?suspend.orValue(false) && !has(object.spec.managedBy) && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob') && object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].orValue('').matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') && !object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && key != 'kueue.x-k8s.io/queue-name' && key != 'kueue.x-k8s.io/priority-class') && !object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/')) && !object.spec.template.?metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/'))))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'leaderworkersets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'pytorchjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'tfjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'xgboostjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'paddlejobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'jaxjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'mpijobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'trainjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'sparkapplications' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'deployments' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))))
+    /validate/queues/unlabelled: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'jobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!(object.spec.?suspend.orValue(false) && !has(object.spec.managedBy) && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob') && object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].orValue('').matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') && !object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && key != 'kueue.x-k8s.io/queue-name' && key != 'kueue.x-k8s.io/priority-class') && !object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/')) && !object.spec.template.?metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/'))))) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'jobsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayclusters' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'rayservices' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'appwrappers' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && (((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('berth.dev/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.?controller.orValue(false) && old.kind != 'CronJob' && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == old.uid))))))) || (request.resource.resource == 'leaderworkersets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'pytorchjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'tfjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'xgboostjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'paddlejobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'jaxjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'mpijobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'trainjobs' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'sparkapplications' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && ((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob')))) || (request.operation == 'UPDATE' && (((object.metadata.?labels[?'kueue.x-k8s.io/queue-name'].hasValue()) || (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind != 'CronJob'))) && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller)))))))) || (request.resource.resource == 'deployments' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))) || (request.resource.resource == 'statefulsets' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (true)) || (request.operation == 'UPDATE' && ((object.?spec != oldObject.?spec) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))) || (object.metadata.?ownerReferences.orValue([]).exists(owner, !oldObject.metadata.?ownerReferences.orValue([]).exists(old, old.uid == owner.uid && old.?controller == owner.?controller))))))))
+    /validate/queues/managed: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'pods' && request.?subResource.orValue('') == '' && ((request.operation == 'UPDATE' && (!('kueue.x-k8s.io/podset' in oldObject.metadata.?labels.orValue({})) && ((oldObject.spec.?schedulingGates.orValue([]).exists(gate, gate.name.startsWith('kueue.x-k8s.io/') && !object.spec.?schedulingGates.orValue([]).exists(kept, kept.name == gate.name))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))))))) || (request.resource.resource == 'pods' && request.?subResource.orValue('') == 'resize' && ((request.operation == 'UPDATE' && (!('kueue.x-k8s.io/podset' in oldObject.metadata.?labels.orValue({})))))))
+    /validate/queues/started: request.userInfo.username != 'system:serviceaccount:$NAMESPACE:berth-coordinator' && ((request.resource.resource == 'pods' && request.?subResource.orValue('') == '' && ((request.operation == 'CREATE' && (!authorizer.group('batch').resource('jobs').subresource('status').namespace(request.namespace).check('update').allowed())) || (request.operation == 'UPDATE' && (((oldObject.spec.?schedulingGates.orValue([]).exists(gate, gate.name.startsWith('kueue.x-k8s.io/') && !object.spec.?schedulingGates.orValue([]).exists(kept, kept.name == gate.name))) || ((object.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?labels[?key] != object.metadata.?labels[?key])) || (oldObject.metadata.?labels.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (object.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])) || (oldObject.metadata.?annotations.orValue({}).exists(key, key.startsWith('kueue.x-k8s.io/') && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))) || (!('kueue.x-k8s.io/managed' in oldObject.metadata.?labels.orValue({})) && ((oldObject.metadata.?labels.orValue({}).exists(key, object.metadata.?labels[?key] != oldObject.metadata.?labels[?key])) || (oldObject.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(old, !object.metadata.?ownerReferences.orValue([]).filter(owner, owner.?controller.orValue(false)).exists(kept, kept.uid == old.uid)))) && !authorizer.group('').resource('pods').subresource('status').namespace(request.namespace).check('update').allowed()))))) || (request.resource.resource == 'pods' && request.?subResource.orValue('') == 'resize' && ((request.operation == 'UPDATE' && (true)))))
+    /mutate/queues/statefulsets: "'kueue.x-k8s.io/pod-suspending-parent' in object.metadata.?annotations.orValue({}) && !('kueue.x-k8s.io/managed' in object.metadata.?labels.orValue({}) && object.spec.?schedulingGates.orValue([]).exists(gate, gate.name == 'kueue.x-k8s.io/admission'))"
+    /validate/queues/default: object.metadata.?name.orValue('') == 'default' && !request.?dryRun.orValue(false)
+  labels:
+    /validate/devices: ''
+    /mutate/devices/sgx: ''
+    /mutate/devices/fpga: ''
+    /validate/features: ''
+    /mutate/queues: ''
+    /mutate/queues/labelled: kueue.x-k8s.io/queue-name Exists
+    /mutate/queues/unlabelled: kueue.x-k8s.io/queue-name DoesNotExist
+    /validate/queues: ''
+    /validate/queues/labelled: kueue.x-k8s.io/queue-name Exists
+    /validate/queues/unlabelled: kueue.x-k8s.io/queue-name DoesNotExist
+    /validate/queues/managed: kueue.x-k8s.io/managed Exists
+    /validate/queues/started: kueue.x-k8s.io/podset Exists
+    /mutate/queues/statefulsets: statefulset.kubernetes.io/pod-name Exists
+    /validate/queues/default: ''
+  everywhere:
+    /validate/devices: true
+    /mutate/devices/sgx: false
+    /mutate/devices/fpga: false
+    /validate/features: true
+    /mutate/queues: true
+    /mutate/queues/labelled: false
+    /mutate/queues/unlabelled: false
+    /validate/queues: true
+    /validate/queues/labelled: false
+    /validate/queues/unlabelled: false
+    /validate/queues/managed: false
+    /validate/queues/started: false
+    /mutate/queues/statefulsets: false
+    /validate/queues/default: false
+convertedCrds:
+  - clusterqueues.kueue.x-k8s.io
+  - localqueues.kueue.x-k8s.io
+  - cohorts.kueue.x-k8s.io
+  - workloads.kueue.x-k8s.io
+  - admissionchecks.kueue.x-k8s.io
