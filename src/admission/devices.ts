@@ -1,6 +1,6 @@
 // What a pod's DRA devices cost in quota.
 import type { DeviceClassMapping } from '../api/kueue/config.ts';
-import type { DeviceClass, ResourceClaimTemplate } from '../kube/types.ts';
+import type { DeviceClass, ResourceClaim, ResourceClaimTemplate } from '../kube/types.ts';
 import type { Amounts } from './amounts.ts';
 import type { PodSpec } from './pod-requests.ts';
 
@@ -9,6 +9,8 @@ type Request = NonNullable<NonNullable<ResourceClaimTemplate['spec']['spec']['de
 export interface DeviceCatalog {
   mappings: readonly DeviceClassMapping[];
   template(namespace: string, name: string): ResourceClaimTemplate | undefined;
+  /** Those that a pod, given as `namespace/name`, owns or has reserved. */
+  claimsOf(pod: string): ResourceClaim[];
   deviceClass(name: string): DeviceClass | undefined;
   classesBacking(extendedResource: string): DeviceClass[];
   /** The cost of the dearest device with the mapping's counter that these expressions may all select. */

@@ -1,4 +1,5 @@
 // When the API server asks about pods, Deployments and StatefulSets.
+import { WRAPPER_LABEL, WRAPPER_UID } from '../api/appwrapper.ts';
 import { ANNOTATION, GATE, KUEUE_GROUP, LABEL } from '../api/kueue/names.ts';
 import { DEPLOYMENTS, PODS, STATEFUL_SETS } from '../kube/resources.ts';
 import { ALWAYS, anyOf, changesKeys, JOB_CHANGES, type QueueHook } from './queue-hook.ts';
@@ -39,6 +40,13 @@ const MAY_LEAVE_ITS_JOB = [
   `!${mayWriteStatus('', 'pods')}`,
 ].join(' && ');
 
+/** From its AppWrapper. */
+const MAY_HIDE = anyOf(
+  ...[`labels[?'${WRAPPER_LABEL.name}']`, `annotations[?'${WRAPPER_UID}']`].map(
+    (field) => `object.metadata.?${field} != oldObject.metadata.?${field}`,
+  ),
+);
+
 const NOT_STARTED = `!(${hasLabel('oldObject', LABEL.podSet)})`;
 
 export const POD_HOOKS: readonly QueueHook[] = [
@@ -53,7 +61,10 @@ export const POD_HOOKS: readonly QueueHook[] = [
   {
     kind: PODS,
     selects: 'started',
-    validating: { CREATE: `!${BY_JOB_CONTROLLER}`, UPDATE: anyOf(CHANGES_MARKS, MAY_LEAVE_ITS_JOB) },
+    validating: {
+      CREATE: `!${BY_JOB_CONTROLLER}`,
+      UPDATE: anyOf(CHANGES_MARKS, MAY_LEAVE_ITS_JOB, MAY_HIDE),
+    },
   },
   { kind: PODS, subresource: 'resize', selects: 'started', validating: { UPDATE: ALWAYS } },
   ...[DEPLOYMENTS, STATEFUL_SETS].map((kind): QueueHook => ({

@@ -18,6 +18,7 @@ import {
   PODS,
   PRIORITY_CLASSES,
   RESOURCE_CLAIM_TEMPLATES,
+  RESOURCE_CLAIMS,
   RESOURCE_SLICES,
   RUNTIME_CLASSES,
   STATEFUL_SETS,
@@ -52,7 +53,9 @@ export const queues: Module = {
       allow(['get', 'patch', 'delete'], PODS),
       allow(FOLLOW, STATEFUL_SETS),
       allow(['patch'], PODS, { subresource: 'status' }),
-      ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES].map((kind) => allow(FOLLOW, kind)),
+      ...[DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_CLAIMS, RESOURCE_SLICES].map((kind) =>
+        allow(FOLLOW, kind),
+      ),
       ...[NAMESPACES, PODS, PRIORITY_CLASSES, LIMIT_RANGES, RUNTIME_CLASSES].map((kind) =>
         allow(FOLLOW, kind),
       ),

@@ -4,7 +4,13 @@ import type { DeviceClassMapping } from '../../api/kueue/config.ts';
 import { withoutManagedFields } from '../../kube/collection.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
 import { outlineOf, qualifiedName, subjectOf } from '../../kube/objects.ts';
-import { DEVICE_CLASSES, RESOURCE_CLAIM_TEMPLATES, RESOURCE_SLICES } from '../../kube/resources.ts';
+import {
+  DEVICE_CLASSES,
+  RESOURCE_CLAIM_TEMPLATES,
+  RESOURCE_CLAIMS,
+  RESOURCE_SLICES,
+} from '../../kube/resources.ts';
+import type { ResourceClaim } from '../../kube/types.ts';
 import type { Runner } from '../runner.ts';
 import type { QueueContext } from './context.ts';
 
@@ -13,6 +19,8 @@ export interface DeviceListeners {
   catalogRead(): void;
   /** As `namespace/name`. */
   templateChanged(key: string): void;
+  /** Of the pod with this `namespace/name`. */
+  claimChanged(pod: string): void;
   classChanged(): void;
   pricesChanged(): void;
 }
@@ -20,6 +28,7 @@ export interface DeviceListeners {
 const API_RETRY_MS = 300_000;
 const NOTHING = {
   template: () => undefined,
+  claimsOf: () => [],
   deviceClass: () => undefined,
   classesBacking: () => [],
   priceOf: () => undefined,
@@ -70,6 +79,17 @@ async function watchDevices(
     }),
   });
   templates.onChange((change) => synced && listeners.templateChanged(qualifiedName(subjectOf(change))));
+  const claims = runner.watch(RESOURCE_CLAIMS, {
+    trim: (each) => ({
+      metadata: { ...outlineOf(each).metadata, ownerReferences: each.metadata?.ownerReferences },
+      spec: { devices: { requests: each.spec.devices?.requests } },
+      status: { reservedFor: each.status?.reservedFor },
+    }),
+    indexes: { pod: podsOf },
+  });
+  const announce = (claim: ResourceClaim): void =>
+    podsOf(claim).forEach((pod) => listeners.claimChanged(pod));
+  claims.onChange((change) => synced && announce(subjectOf(change)));
   const classes = runner.watch(DEVICE_CLASSES, {
     trim: withoutManagedFields,
     indexes: { backs: ({ spec }) => (spec.extendedResourceName ? [spec.extendedResourceName] : []) },
@@ -97,14 +117,24 @@ async function watchDevices(
     priceLists.set(mapping, list);
     return list.priceOf(expressions);
   };
-  void Promise.all([templates, classes, ...slices.values()].map(({ whenSynced }) => whenSynced)).then(() => {
-    synced = true;
-    onSynced({
-      mappings,
-      template: (namespace, name) => templates.get(name, namespace),
-      deviceClass: (name) => classes.get(name),
-      classesBacking: (resource) => classes.byIndex('backs', resource),
-      priceOf,
-    });
-  });
+  void Promise.all([templates, claims, classes, ...slices.values()].map(({ whenSynced }) => whenSynced)).then(
+    () => {
+      synced = true;
+      onSynced({
+        mappings,
+        template: (namespace, name) => templates.get(name, namespace),
+        claimsOf: (pod) => claims.byIndex('pod', pod),
+        deviceClass: (name) => classes.get(name),
+        classesBacking: (resource) => classes.byIndex('backs', resource),
+        priceOf,
+      });
+      claims.list().forEach(announce);
+    },
+  );
+}
+
+function podsOf({ metadata, status }: ResourceClaim): string[] {
+  const owners = metadata?.ownerReferences?.filter(({ kind }) => kind === 'Pod') ?? [];
+  const users = status?.reservedFor?.filter(({ resource }) => resource === 'pods') ?? [];
+  return [...new Set([...owners, ...users].map(({ name }) => `${metadata?.namespace}/${name}`))];
 }

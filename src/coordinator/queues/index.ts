@@ -31,7 +31,7 @@ export function startQueues(activation: Activation): string | undefined {
   keepStatuses(context, core, () => admitter.promised());
   followPriorityClasses(context);
   keepJobs(context);
-  keepPods(context);
+  keepPods(context, admitter.claims);
   runAppWrappers(context);
   return undefined;
 }

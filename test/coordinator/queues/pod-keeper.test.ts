@@ -16,7 +16,7 @@ const admitted = (podSet, count, resourceUsage) => ({
 });
 
 /** Caches that never change. Each write is noted, and fails with `failure` if there is one. */
-function cluster(stored, { failure } = {}) {
+function cluster(stored, { failure, check = () => ({ known: true }) } = {}) {
   const [written, warned] = [[], []];
   const cacheOf = (kind, { indexes = {}, trim = (each) => each } = {}) => {
     const objects = (stored[kind] ?? []).map(trim);
@@ -44,7 +44,7 @@ function cluster(stored, { failure } = {}) {
     owners: { changed() {}, queued() {} },
   };
   const parties = new Parties(context);
-  const keeper = new PodKeeper(context, parties, new PodWrites({}, parties));
+  const keeper = new PodKeeper(context, parties, new PodWrites({}, parties), { check });
   return {
     written,
     warned,
@@ -63,7 +63,7 @@ describe('the keeper of pods', () => {
       control: (name) => (key, delayMs) => name === 'pods' && looks.push(delayMs ? 'later' : 'now'),
     };
     const owners = { add() {}, changed: () => looks.push('now') };
-    keepPods({ runner, owners, workloads: quiet, workloadPriorityClasses: quiet });
+    keepPods({ runner, owners, workloads: quiet, workloadPriorityClasses: quiet }, {});
     for (const change of [{ after: pod('a') }, { before: pod('a') }])
       handlers.forEach((each) => each(change));
     assert.deepEqual(looks, ['later', 'later']);
@@ -121,6 +121,21 @@ describe('the keeper of pods', () => {
       );
       await assert.rejects(reconcile(), failure);
       assert.equal(progress().active, active);
+    }
+  });
+
+  it("starts none of a new group while one pod's claims are unknown or too dear", async () => {
+    for (const [verdict, warnings] of [
+      [{ known: false }, []],
+      [{ known: true, excess: 'Too many' }, ['DoesNotFitWorkload']],
+    ]) {
+      const pods = [pod('a'), pod('b')];
+      const { reconcile, written, warned } = cluster(
+        { Pod: pods, Workload: [workload(pods, { status: admitted('worker', 2) })] },
+        { check: ({ metadata }) => (metadata.name === 'b' ? verdict : { known: true }) },
+      );
+      await reconcile();
+      assert.deepEqual([written, warned], [[], warnings]);
     }
   });
 

@@ -2,6 +2,7 @@ import { groupOf } from '../../../jobs/pods/marks.ts';
 import { planFor } from '../../../jobs/pods/plan.ts';
 import { parseQualifiedName, qualifiedName, subjectOf } from '../../../kube/objects.ts';
 import type { QueueContext } from '../context.ts';
+import type { PodClaims } from './claims.ts';
 import { markHalfQueuedPods } from './half-queued.ts';
 import { PodKeeper } from './keeper.ts';
 import { Parties, partiesOfSet, partyOf, workloadKeyOf } from './parties.ts';
@@ -14,11 +15,11 @@ const GATHER_MS = 50;
 const MAX_SLEEP_MS = 86_400_000;
 
 /** It runs whatever `frameworks` lists, since pods that were queued before still need their gates and finalizers lifted. */
-export function keepPods(context: QueueContext): void {
+export function keepPods(context: QueueContext, claims: PodClaims): void {
   const { runner, workloads, owners } = context;
   const parties = new Parties(context);
   const writes = new PodWrites(runner.client, parties);
-  const keeper = new PodKeeper(context, parties, writes);
+  const keeper = new PodKeeper(context, parties, writes, claims);
   const withoutWorkload = new Set<string>();
   markHalfQueuedPods(context, parties.sets);
 
@@ -49,6 +50,10 @@ export function keepPods(context: QueueContext): void {
     if (!groupOf(before)) owners.changed(workloadKeyOf(before));
     if (writes.mayBeStranded(before)) inspect(qualifiedName(before));
   });
+  claims.onChange = (key) => {
+    const pod = parties.pods.get(key);
+    if (pod) enqueue(partyOf(pod), groupOf(pod) ? GATHER_MS : 0);
+  };
   parties.sets.onChange(({ before, after }) => {
     for (const set of [before, after]) if (set) partiesOfSet(set).forEach((key) => enqueue(key));
   });

@@ -11,6 +11,7 @@ import { inBatches } from '../batches.ts';
 import type { QueueContext } from '../context.ts';
 import { isManagedNamespace } from '../jobs/namespaces.ts';
 import { chargedUntil } from '../started-pods.ts';
+import type { PodClaims } from './claims.ts';
 import type { Found, Parties } from './parties.ts';
 import type { PodWrites } from './pod-writes.ts';
 import { amendWorkload, createWorkload, Hindrance, retireWorkload } from './workload-writes.ts';
@@ -23,12 +24,14 @@ export class PodKeeper {
   readonly #context: QueueContext;
   readonly #parties: Parties;
   readonly #writes: PodWrites;
+  readonly #claims: PodClaims;
   readonly #told = new WeakMap<Pod, string>();
 
-  constructor(context: QueueContext, parties: Parties, writes: PodWrites) {
+  constructor(context: QueueContext, parties: Parties, writes: PodWrites, claims: PodClaims) {
     this.#context = context;
     this.#parties = parties;
     this.#writes = writes;
+    this.#claims = claims;
   }
 
   /** Returns when to look again if nothing changes. */
@@ -88,7 +91,12 @@ export class PodKeeper {
     const { workloads, flavors, owners } = this.#context;
     if (start.length === 0) return;
     let conflict: string | undefined;
-    const starts = start.flatMap(({ pod, podSet }) => {
+    const paid = start.filter(({ pod, podSet }) => {
+      const { known, excess } = this.#claims.check(pod, workload, podSet);
+      if (excess) this.#warn(pod, 'DoesNotFitWorkload', `${excess}. Create the pod again`);
+      return known && !excess;
+    });
+    const starts = paid.flatMap(({ pod, podSet }) => {
       try {
         const changes = startChangesOf(workload, (name) => flavors.get(name)).get(podSet) ?? {};
         const wanted = started(pod, changes);
@@ -106,6 +114,7 @@ export class PodKeeper {
       this.#parties.conflicts.set(workload, conflict);
       return owners.changed(party.workloadKey);
     }
+    if (paid.length < start.length && isNew && party.kind === 'group') return;
     // A change of the Workload may be its eviction, and brings the party back here.
     await inBatches(starts, () => workloads.get(party.workloadKey) === workload);
   }

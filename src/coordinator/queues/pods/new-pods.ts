@@ -15,6 +15,7 @@ import type { Pod, StatefulSet } from '../../../kube/types.ts';
 import { forgedOwnerFaults, managedAncestorOf } from '../jobs/ancestors.ts';
 import { setDefaultQueue } from '../jobs/default-queue.ts';
 import type { Review } from '../reviewer.ts';
+import { replicaFaults } from './wrapped-pods.ts';
 
 /** It also validates, which spares each pod a second call. Returns the faults. */
 export async function gateIfQueued(review: Review<Pod>): Promise<string[]> {
@@ -25,7 +26,8 @@ export async function gateIfQueued(review: Review<Pod>): Promise<string[]> {
     delete pod.metadata?.annotations?.[ANNOTATION.podSuspendingParent];
 
   if (parentOf(pod) === undefined) {
-    if (await managedAncestorOf(review)) return forgedOwnerFaults(review);
+    const ancestor = await managedAncestorOf(review);
+    if (ancestor) return [...(await forgedOwnerFaults(review)), ...(await replicaFaults(review, ancestor))];
     if (!config.frameworks.includes('pod')) return [];
   }
   await setDefaultQueue(review);

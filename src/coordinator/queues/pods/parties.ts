@@ -149,12 +149,12 @@ function ownerKeyOf(workload: Workload): string | undefined {
 
 /** Only a waiting pod's spec goes into a Workload. */
 function trimPod(pod: Pod): Pod {
-  const { phase, message, conditions = [] } = pod.status ?? {};
+  const { phase, message, conditions = [], resourceClaimStatuses } = pod.status ?? {};
   const kept = conditions.filter(({ type }) => type === 'Ready' || type === TERMINATION_TARGET);
   return {
     metadata: withoutManagedFields(pod).metadata,
     spec: hasGate(pod) ? pod.spec : { containers: [], nodeName: pod.spec?.nodeName },
-    status: { phase, message, conditions: kept },
+    status: { phase, message, conditions: kept, resourceClaimStatuses },
   };
 }
 

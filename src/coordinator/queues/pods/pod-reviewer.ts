@@ -11,6 +11,7 @@ import type { KubeObject, Pod } from '../../../kube/types.ts';
 import { ownerKindOf } from '../jobs/ancestors.ts';
 import type { Review, Reviewer } from '../reviewer.ts';
 import { forgedMarkFaults, gateIfQueued } from './new-pods.ts';
+import { hidingFaults } from './wrapped-pods.ts';
 
 type Selecting = KubeObject & { spec?: { selector?: LabelSelector } };
 
@@ -24,7 +25,13 @@ export const podReviewer: Reviewer<Pod> = {
     const { object, oldObject, subresource } = review;
     if (!oldObject) return { errors: await forgedMarkFaults(review) };
     if (subresource === 'resize') return { errors: await growthFaults(review, oldObject) };
-    return { errors: [...podChangeFaults(object, oldObject), ...(await departureFaults(review, oldObject))] };
+    return {
+      errors: [
+        ...podChangeFaults(object, oldObject),
+        ...hidingFaults(object, oldObject),
+        ...(await departureFaults(review, oldObject)),
+      ],
+    };
   },
 };
 

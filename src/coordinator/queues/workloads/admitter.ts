@@ -10,6 +10,7 @@ import { messageOf } from '../../../kube/errors.ts';
 import { qualifiedName, subjectOf } from '../../../kube/objects.ts';
 import type { Enqueue } from '../../runner.ts';
 import type { QueueContext } from '../context.ts';
+import { PodClaims } from '../pods/claims.ts';
 import { chargedUntil, workloadOf } from '../started-pods.ts';
 import { Ledger } from './ledger.ts';
 import { livenessOf } from './liveness.ts';
@@ -35,6 +36,7 @@ const [EVERYONE, CLAIMANTS] = ['*', '*claims'];
 
 /** Feeds the core, runs its cycles, and hands what it decides to the writer. No cycle waits for a write. */
 export class Admitter {
+  readonly claims: PodClaims;
   readonly #context: QueueContext;
   readonly #core: AdmissionCore;
   readonly #observe: CycleObserver;
@@ -59,12 +61,17 @@ export class Admitter {
       pricesChanged: () => reconsider(CLAIMANTS, PRICES_SETTLE_MS),
       // At once, since a template that is swapped and put back may have made a pod's claim in between.
       templateChanged: (key) => workloads.byIndex('claimTemplate', key).forEach((each) => this.#reread(each)),
+      claimChanged: (pod) => this.claims.changed(pod),
       catalogRead: () => {
         this.#pausedUntil = 0;
         this.#reconsider(EVERYONE);
       },
     });
     this.#ledger = new Ledger(core, around);
+    this.claims = new PodClaims(context, {
+      catalog: around.deviceCatalog,
+      chargedFor: ({ metadata }) => this.#ledger.get(metadata?.uid)?.chargedFor,
+    });
     this.#writer = new WorkloadWriter({
       context,
       ledger: this.#ledger,

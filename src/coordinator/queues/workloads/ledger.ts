@@ -33,6 +33,8 @@ export interface Entry extends Verdict, Reading {
   /** What the demand was worked out from. Empty once that is no longer all that it depends on. */
   basis: string;
   templates?: Templates;
+  /** As they were when its demand was worked out, whereas `templates` follows their replacements. */
+  chargedFor?: Templates;
 }
 
 const OVER_QUOTA = {
@@ -118,6 +120,7 @@ export class Ledger {
       workload,
       basis,
       templates,
+      chargedFor: charged ? known?.chargedFor : templates && new Map(templates),
     };
     this.#entries.set(uid, entry);
     return entry;
