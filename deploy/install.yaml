@@ -2570,6 +2570,7 @@ spec:
           imagePullPolicy: IfNotPresent
           command:
             - node
+            - --max-semi-space-size=4
             - /opt/berth/berth.js
           securityContext:
             allowPrivilegeEscalation: false

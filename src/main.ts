@@ -81,6 +81,8 @@ program
   .action(async (flags: CoordinatorFlags) => {
     // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
     setFlagsFromString('--heap-growing-percent=25');
+    // Its work is spread thinly over much code, where these two cost more CPU than they save.
+    setFlagsFromString('--no-turbo-inlining --no-parallel-scavenge');
     const { coordinatorCommand } = await import('./coordinator/command.ts');
     await coordinatorCommand(flags, manifest.version);
   });

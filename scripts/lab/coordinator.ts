@@ -43,7 +43,7 @@ export async function startCoordinator(instance?: string, ...flags: string[]): P
     `--listen=${GATEWAY}:${port}`,
     `--webhook-listen=${GATEWAY}:${webhookPort}`,
   ];
-  const program = [...nodeAsInImage(), join(PROJECT, 'dist/berth.js'), 'coordinator', ...options, ...flags];
+  const program = [...nodeAsDeployed(), join(PROJECT, 'dist/berth.js'), 'coordinator', ...options, ...flags];
   await launch(
     { command: ['env', `POD_NAME=${name}`, ...program], probe: `${origin}/readyz` },
     COMPONENT,
@@ -52,13 +52,12 @@ export async function startCoordinator(instance?: string, ...flags: string[]): P
   return { origin, webhookPort, routeWebhooks: (on) => apply(endpointSlice(name, webhookPort, on)) };
 }
 
-/** The image's variables, and Node.js with the image's flags, which decide how much memory the process keeps. */
-function nodeAsInImage(): string[] {
-  const dockerfile = readFileSync(join(PROJECT, 'Dockerfile'), 'utf8');
-  const [variables = '', entrypoint = ''] = [/^ENV (.*)/m, /^ENTRYPOINT (.*)/m].map(
-    (line) => line.exec(dockerfile)?.[1],
-  );
-  return [...variables.split(' '), process.execPath, ...(JSON.parse(entrypoint) as string[]).slice(1, -1)];
+/** The image's variables, and Node.js with the Deployment's flags, which decide how much memory the process keeps. */
+function nodeAsDeployed(): string[] {
+  const read = (file: string, line: RegExp): string =>
+    line.exec(readFileSync(join(PROJECT, file), 'utf8'))?.[1] ?? '';
+  const flags = read('deploy/chart/templates/coordinator.yaml', /command: \[node, (.*), /);
+  return [...read('Dockerfile', /^ENV (.*)/m).split(' '), process.execPath, ...flags.split(', ')];
 }
 
 /** Decides on ports before anything is awaited, so that several can be started at once. */

@@ -76,6 +76,8 @@ spec:
       containers:
         - name: coordinator
           {{- include "berth.coordinatorContainer" . | nindent 10 }}
+          # The image's own young generation suits the idle agent, and is too small for a burst of jobs.
+          command: [node, --max-semi-space-size=4, /opt/berth/berth.js]
           args:
             - coordinator
             - --listen=:9441

@@ -95,7 +95,8 @@ export class Admitter {
       if (!this.#loaded || was === is) return;
       for (const pod of [before, after]) if (pod) followPods(workloadOf(pod), GATHER_PODS_MS);
     });
-    owners.changed = (key) => this.#follow(workloads.get(key));
+    // A job changes several times in a row, and the writer tracks it once for all those.
+    owners.changed = (key) => this.#loaded && this.#writer.review(key);
     this.#cycle('load');
   }
 

@@ -30,6 +30,7 @@ export interface LedgerSurroundings extends Surroundings {
 export interface Entry extends Verdict, Reading {
   workload: Workload;
   standing: 'out' | 'in-line' | 'holding';
+  leaving?: boolean;
   /** What the demand was worked out from. Empty once that is no longer all that it depends on. */
   basis: string;
   templates?: Templates;
@@ -77,12 +78,16 @@ export class Ledger {
     // Quota that was given back may be another's by now, whatever pod names the Workload later.
     const charged = isCharged(workload, liveness, now) && (known !== undefined || !isWoundUp(workload));
     if (!charged && isOver(workload)) return this.forget(workload);
+    const leaving = charged && isLeaving(workload, liveness, now);
+    // Only a claim template can change what an unchanged holder may keep.
+    const settled = known?.workload === workload && known.standing === 'holding' && known.leaving === leaving;
+    if (charged && settled && templateNamesOf(workload).length === 0) return;
     const entry = this.#entryFor(workload, charged);
     if (charged) {
       // A leader that has lost the Lease may still land a write that it sent before.
       const foreign =
         known !== undefined && known.standing !== 'holding' && !isStored(entry.reservation, workload);
-      return this.#hold(entry, isLeaving(workload, liveness, now), foreign);
+      return this.#hold(entry, leaving, foreign);
     }
     if (entry.reservation) return;
 
@@ -152,6 +157,7 @@ export class Ledger {
     const { workload, demand } = entry;
     const reservation = reservationOf(workload);
     entry.standing = 'holding';
+    entry.leaving = leaving;
     entry.reservation = entry.waiting = undefined;
     if (is(workload, 'Evicted')) entry.eviction = undefined;
 
