@@ -76,15 +76,10 @@ describe('a leader killed in a burst of 1,000 Jobs', function () {
       assert.deepEqual([explained.length, seen.started.size], [BURST, QUOTA]);
     });
     assert.deepEqual(seen.faults, []);
-    assert.deepEqual([...seen.started].sort(), [...seen.reserved].sort());
+    assert.deepEqual(seen.started, seen.reserved);
     const owners = seen.workloads.list().map(({ metadata }) => metadata.ownerReferences[0].uid);
-    assert.deepEqual(
-      owners.sort(),
-      seen.jobs
-        .list()
-        .map(({ metadata }) => metadata.uid)
-        .sort(),
-    );
+    assert.deepEqual(new Set(owners), new Set(seen.jobs.list().map(({ metadata }) => metadata.uid)));
+    assert.equal(owners.length, BURST);
 
     // Yet another leader finds nothing to change, and admits the rest once there is room.
     const writes = await writesTo('workloads', 'jobs');
