@@ -188,7 +188,7 @@ describe('queued jobs on real kubelets', function () {
     const nodes = await Promise.all(
       gangs.map(async (job) => [...new Set((await untilRunning(job)).map(({ spec }) => spec.nodeName))]),
     );
-    assert.deepEqual(nodes.flat().sort(), ['node-1', 'node-2']);
+    assert.deepEqual(new Set(nodes.map(String)), new Set(['node-1', 'node-2']));
     const third = await gang('c', 2);
     await assertWaits(third);
     await admin.delete(JOBS, targetOf(gangs[0]));

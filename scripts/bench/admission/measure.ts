@@ -43,6 +43,7 @@ const [WARM_UPS, LONE_JOBS] = [20, 50];
 const BETWEEN_LONE_JOBS_MS = 200;
 /** No write for this long means that the contender has done all it will. */
 const QUIET_MS = 3000;
+const IDLE_CORES = 0.05;
 const WRITES =
   /^apiserver_request_total(?!.*resource="(leases|\w+reviews)").*verb="(POST|PUT|PATCH|APPLY|DELETE)"/;
 const WEBHOOK_CALLS = /^apiserver_admission_webhook_admission_duration_seconds_count/;
@@ -78,10 +79,18 @@ async function timeStarts(count: number, create: () => Promise<void>): Promise<n
 
 const ownCpu = (): number => pids.reduce((sum, pid) => sum + cpuSeconds(pid), 0);
 
+const serverCpu = (): number => cpuSeconds(pidOf('apiserver'));
+
+/** Reading the API server's metrics costs it CPU, so that is put off until it has little else to do. */
+async function whenIdle(): Promise<void> {
+  for (let last = -Infinity; serverCpu() - last > IDLE_CORES; await sleep(1000)) last = serverCpu();
+}
+
 /** The API server's metrics once writes and conversions have stopped, and the CPU used up to the last of them. */
 async function whenQuiet(): Promise<{ page: string; own: number; server: number }> {
   const read = async (): Promise<{ page: string; own: number; server: number }> => {
-    const cpu = { own: ownCpu(), server: cpuSeconds(pidOf('apiserver')) };
+    await whenIdle();
+    const cpu = { own: ownCpu(), server: serverCpu() };
     return { ...cpu, page: await kubectl('get', '--raw=/metrics') };
   };
   for (let last = await read(); ;) {
@@ -116,7 +125,7 @@ for (let index = -WARM_UPS; index < LONE_JOBS; index++) {
 
 const { page } = await whenQuiet();
 progress(`a burst of ${jobs} Jobs`);
-const before = { own: ownCpu(), server: cpuSeconds(pidOf('apiserver')) };
+const before = { own: ownCpu(), server: serverCpu() };
 const wallMs = await timeStarts(jobs, () => createJobs(client, AMPLE, jobs));
 const after = await whenQuiet();
 const perJob = (series: RegExp): number =>
