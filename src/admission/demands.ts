@@ -6,7 +6,7 @@ import { NANOS_PER_UNIT, parseQuantity } from '../api/quantity.ts';
 import { messageOf } from '../kube/errors.ts';
 import type { LimitRange, RuntimeClass } from '../kube/types.ts';
 import { addTo, type Amounts, nanosPerAmount, roundedUp } from './amounts.ts';
-import { chargeDevices, type DeviceCatalog, mayUseDevices } from './devices.ts';
+import { chargeDevices, type DeviceCatalog, mayUseDevices } from './devices/charge.ts';
 import { podsNeeded } from './lifecycle/reservations.ts';
 import { queuedAt } from './lifecycle/standing.ts';
 import { refusalOf, withDefaults } from './limit-ranges.ts';

@@ -1,7 +1,7 @@
 import { DIGEST, OWNER_LABEL } from '../api/berth/names.ts';
 import { crdName, type KindDefinition, type KindName } from '../api/crd.ts';
 import type { WatchCache } from '../kube/cache.ts';
-import { hasCondition, nameOf, unchangedSince } from '../kube/objects.ts';
+import { nameOf, unchangedSince } from '../kube/objects.ts';
 import { CRDS } from '../kube/resources.ts';
 import type { CustomResourceDefinition } from '../kube/types.ts';
 import { callsBerth, endConversion, mayStoreOlder, unconverted } from '../modules/conversion.ts';
@@ -10,6 +10,7 @@ import type { Module } from '../modules/module.ts';
 import { claim, disclaim, dropFinalizers, ownershipOf } from '../modules/ownership.ts';
 import type { Held } from '../modules/vacating.ts';
 import type { Runner } from './runner.ts';
+import { isServed } from './while-served.ts';
 
 /** The CRDs of one module. */
 export class ModuleCrds {
@@ -42,14 +43,7 @@ export class ModuleCrds {
   served(): KindName[] {
     return kindsOf(this.#module)
       .map(({ name }) => name)
-      .filter((name) => {
-        const crd = this.#stored(name);
-        return (
-          !this.isBeingDeleted(name) &&
-          crd?.spec.versions.some(({ name: version, served }) => served && version === name.version) &&
-          hasCondition(crd, 'Established')
-        );
-      });
+      .filter((name) => !this.isBeingDeleted(name) && isServed(this.#stored(name), name));
   }
 
   isBeingDeleted(kind: KindName): boolean {

@@ -58,7 +58,7 @@ export function anyOf(...conditions: string[]): string {
 }
 
 /** The garbage collector only ever removes owners, and makes the others not block. */
-export const ADDS_OWNER =
+const ADDS_OWNER =
   'object.metadata.?ownerReferences.orValue([]).exists(owner, ' +
   '!oldObject.metadata.?ownerReferences.orValue([]).exists(old, ' +
   'old.uid == owner.uid && old.?controller == owner.?controller))';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { checkClaims } from '../../src/admission/devices-claims.ts';
+import { checkClaims } from '../../src/admission/devices/claims.ts';
 import { DEFAULT_QUEUE_CONFIG } from '../../src/api/kueue/config.ts';
 
 const [EARLIER, RESERVED] = ['2026-01-01T00:00:00Z', '2026-01-01T00:00:01Z'];

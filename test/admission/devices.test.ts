@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { PriceList } from '../../src/admission/devices-prices.ts';
-import { chargeDevices } from '../../src/admission/devices.ts';
+import { chargeDevices } from '../../src/admission/devices/charge.ts';
+import { PriceList } from '../../src/admission/devices/prices.ts';
 
 const GI = 2n ** 30n;
 const DRIVER = 'gpu.example.com';

@@ -1,6 +1,6 @@
 // The queues' statuses and reports on a clock that the test moves, so that a minute's burst takes no time.
 import pino from 'pino';
-import { AdmissionCore } from '../../src/admission/core.ts';
+import { AdmissionCore } from '../../src/admission/core/index.ts';
 import { DEFAULT_QUEUE_CONFIG } from '../../src/api/kueue/config.ts';
 import { Metrics } from '../../src/coordinator/metrics.ts';
 import { watchQueues } from '../../src/coordinator/queues/context.ts';

@@ -16,7 +16,7 @@ interface Convertible {
 const keptFields = z.record(z.string(), z.record(z.string(), z.unknown()));
 
 /** On an object of the other version, it holds the fields of this one that could not be said there. */
-export const keptIn = (version: Version): string => `berth.dev/${version}-fields`;
+const keptIn = (version: Version): string => `berth.dev/${version}-fields`;
 
 /**
  * Converts an object of any of Kueue's kinds, and leaves its argument alone. Converting back restores it.

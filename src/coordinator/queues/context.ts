@@ -1,4 +1,4 @@
-import { templateNamesOf } from '../../admission/claim-templates.ts';
+import { templateNamesOf } from '../../admission/devices/templates.ts';
 import type { QueueConfig } from '../../api/kueue/config.ts';
 import {
   ADMISSION_CHECKS,

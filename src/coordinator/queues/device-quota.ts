@@ -1,5 +1,5 @@
-import type { PriceList } from '../../admission/devices-prices.ts';
-import type { DeviceCatalog } from '../../admission/devices.ts';
+import type { DeviceCatalog } from '../../admission/devices/charge.ts';
+import type { PriceList } from '../../admission/devices/prices.ts';
 import type { DeviceClassMapping } from '../../api/kueue/config.ts';
 import { withoutManagedFields } from '../../kube/collection.ts';
 import { unlessNotFound } from '../../kube/errors.ts';
@@ -68,7 +68,7 @@ async function watchDevices(
 ): Promise<void> {
   const drivers = new Set(mappings.flatMap(({ counter }) => counter?.driver ?? []));
   // The CEL parser takes memory, and only counters need it.
-  const pricing = drivers.size > 0 ? await import('../../admission/devices-prices.ts') : undefined;
+  const pricing = drivers.size > 0 ? await import('../../admission/devices/prices.ts') : undefined;
   const priceLists = new Map<DeviceClassMapping, PriceList>();
   let synced = false;
 

@@ -1,4 +1,4 @@
-import { AdmissionCore } from '../../admission/core.ts';
+import { AdmissionCore } from '../../admission/core/index.ts';
 import type { QueueConfig } from '../../api/kueue/config.ts';
 import { readQueueConfig } from '../../api/kueue/config-file.ts';
 import { messageOf } from '../../kube/errors.ts';

@@ -1,5 +1,5 @@
 import { amountsOf } from '../../../src/admission/amounts.ts';
-import { AdmissionCore } from '../../../src/admission/core.ts';
+import { AdmissionCore } from '../../../src/admission/core/index.ts';
 import { describeReason } from '../../../src/admission/reasons.ts';
 import { DEFAULT_QUEUE_CONFIG } from '../../../src/api/kueue/config.ts';
 

@@ -74,7 +74,7 @@ function pluralOf(kind: string): string {
  * Anyone can name a running job as an owner. Only the owner's own controller is believed, and that is known by its
  * right to write the owner's status, which tenants lack.
  */
-export async function isByOwnersController({
+async function isByOwnersController({
   object,
   namespace,
   user,

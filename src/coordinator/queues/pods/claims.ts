@@ -1,7 +1,7 @@
 // A Workload is charged by templates, but its pods use claims, and a tenant can replace either at any time.
-import { type ClaimCheck, checkClaims } from '../../../admission/devices-claims.ts';
-import type { DeviceCatalog } from '../../../admission/devices.ts';
-import { type Templates, templateNamesOf } from '../../../admission/claim-templates.ts';
+import type { DeviceCatalog } from '../../../admission/devices/charge.ts';
+import { type ClaimCheck, checkClaims } from '../../../admission/devices/claims.ts';
+import { type Templates, templateNamesOf } from '../../../admission/devices/templates.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { LABEL } from '../../../api/kueue/names.ts';
 import { unlessNotFound } from '../../../kube/errors.ts';

@@ -1,5 +1,5 @@
 import { amountOf } from '../../../admission/amounts.ts';
-import type { Quota } from '../../../admission/specs.ts';
+import type { Quota } from '../../../admission/core/specs.ts';
 import type { ClusterQueue, Cohort } from '../../../api/kueue/kinds.ts';
 
 export type { Quota };

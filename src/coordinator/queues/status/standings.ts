@@ -1,4 +1,4 @@
-import type { AdmissionCore } from '../../../admission/core.ts';
+import type { AdmissionCore } from '../../../admission/core/index.ts';
 import type { Cause } from '../../../admission/lifecycle/draft.ts';
 import type { LocalQueue } from '../../../api/kueue/kinds.ts';
 import { qualifiedName } from '../../../kube/objects.ts';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { templateNamesOf } from '../../../admission/claim-templates.ts';
-import type { AdmissionCore } from '../../../admission/core.ts';
+import type { AdmissionCore } from '../../../admission/core/index.ts';
+import { templateNamesOf } from '../../../admission/devices/templates.ts';
 import type { Liveness } from '../../../admission/lifecycle/facts.ts';
 import { type Party, preemptionBy } from '../../../admission/lifecycle/preempted.ts';
 import type { Decision, Reservation } from '../../../admission/model.ts';

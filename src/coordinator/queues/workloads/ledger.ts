@@ -1,11 +1,11 @@
+import type { AdmissionCore } from '../../../admission/core/index.ts';
+import { demandOf, type Reading, type Surroundings } from '../../../admission/demands.ts';
 import {
   followTemplates,
   type Templates,
   templateNamesOf,
   templatesOf,
-} from '../../../admission/claim-templates.ts';
-import type { AdmissionCore } from '../../../admission/core.ts';
-import { demandOf, type Reading, type Surroundings } from '../../../admission/demands.ts';
+} from '../../../admission/devices/templates.ts';
 import type { Liveness, Verdict } from '../../../admission/lifecycle/facts.ts';
 import { admissionOf, reservationOf } from '../../../admission/lifecycle/reservations.ts';
 import {

@@ -1,4 +1,4 @@
-import type { AdmissionCore } from '../../../admission/core.ts';
+import type { AdmissionCore } from '../../../admission/core/index.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import type { Change } from '../../../kube/cache.ts';
 import type { Collection } from '../../../kube/collection.ts';

@@ -1,5 +1,5 @@
 // Fair sharing: how much of what its cohort can lend a ClusterQueue or Cohort has taken, for its weight.
-import { NANOS_PER_UNIT } from '../api/quantity.ts';
+import { NANOS_PER_UNIT } from '../../api/quantity.ts';
 import { type Account, type Book, max, type QuotaNode } from './quota.ts';
 
 /** The exact fraction `borrowed / lendable / weight`, for the resource where it is highest. */

@@ -1,8 +1,8 @@
 // The workloads that a preemptor may take, one ClusterQueue at a time.
+import type { PreemptionReason } from '../../model.ts';
 import { compareText, type Entry } from '../entry.ts';
 import type { Queue } from '../forest.ts';
 import type { Stake } from '../ledger.ts';
-import type { PreemptionReason } from '../model.ts';
 import type { Account, QuotaNode, Usage } from '../quota.ts';
 import type { World } from '../world.ts';
 import { outranksAtHome, outranksInCohort } from './rights.ts';

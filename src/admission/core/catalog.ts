@@ -1,6 +1,12 @@
-import type { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor } from '../api/kueue/kinds.ts';
+import type {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  ResourceFlavor,
+} from '../../api/kueue/kinds.ts';
+import type { Placer } from '../model.ts';
 import { isSame } from './maps.ts';
-import type { Placer } from './model.ts';
 import { type NodeSpec, type QueueSpec, readClusterQueue, readCohort } from './specs.ts';
 
 export interface Fault {

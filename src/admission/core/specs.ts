@@ -1,8 +1,8 @@
 // Reads the specs of ClusterQueues and Cohorts into exact amounts, with their defaults. Throws on a malformed one.
-import type { LabelSelector } from '../api/common.ts';
-import type { ClusterQueue, Cohort } from '../api/kueue/kinds.ts';
-import type { ResourceGroup } from '../api/kueue/queues.ts';
-import { amountOf, nanosOf } from './amounts.ts';
+import type { LabelSelector } from '../../api/common.ts';
+import type { ClusterQueue, Cohort } from '../../api/kueue/kinds.ts';
+import type { ResourceGroup } from '../../api/kueue/queues.ts';
+import { amountOf, nanosOf } from '../amounts.ts';
 
 export interface Quota {
   flavor: string;
@@ -75,7 +75,7 @@ export function readClusterQueue({ metadata, spec = {} }: ClusterQueue): QueueSp
   };
 }
 
-export function readWeight(spec: { fairSharing?: { weight?: string | number } } | undefined): bigint {
+function readWeight(spec: { fairSharing?: { weight?: string | number } } | undefined): bigint {
   return nanosOf('fairSharing.weight', spec?.fairSharing?.weight ?? 1);
 }
 

@@ -1,15 +1,21 @@
-import type { QueueConfig } from '../api/kueue/config.ts';
-import type { AdmissionCheck, ClusterQueue, Cohort, LocalQueue, ResourceFlavor } from '../api/kueue/kinds.ts';
-import type { Amounts } from './amounts.ts';
+import type { QueueConfig } from '../../api/kueue/config.ts';
+import type {
+  AdmissionCheck,
+  ClusterQueue,
+  Cohort,
+  LocalQueue,
+  ResourceFlavor,
+} from '../../api/kueue/kinds.ts';
+import type { Amounts } from '../amounts.ts';
+import type { Decision, Demand, Holding, Placer } from '../model.ts';
+import type { Reason } from '../reasons.ts';
 import { Backlog } from './backlog.ts';
 import type { Fault } from './catalog.ts';
 import { Entry } from './entry.ts';
 import { amountsHeldBy } from './ledger.ts';
 import type { Consumed } from './local-usage.ts';
 import { getOrAdd, isSame, SetMap } from './maps.ts';
-import type { Decision, Demand, Holding, Placer } from './model.ts';
 import { News } from './news.ts';
-import type { Reason } from './reasons.ts';
 import { Register } from './register.ts';
 import { Scheduler } from './scheduler.ts';
 import { weightedShare } from './shares.ts';

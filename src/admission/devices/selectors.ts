@@ -1,8 +1,8 @@
 // Tenants write selectors, and a price must never come out too low. So only the part of CEL that has no loops and one
 // plain meaning is worked out here. All else is unknown, and a device counts as selected unless it surely is not.
 import { type ASTNode, Environment } from '@marcbachmann/cel-js';
-import { parseQuantity } from '../api/quantity.ts';
-import type { ResourceSlice } from '../kube/types.ts';
+import { parseQuantity } from '../../api/quantity.ts';
+import type { ResourceSlice } from '../../kube/types.ts';
 
 type Published = NonNullable<ResourceSlice['spec']['devices']>[number];
 export type Device = Pick<Published, 'attributes' | 'capacity'> & { driver: string };

@@ -1,5 +1,5 @@
-import type { Demand, Holding, Reservation } from './model.ts';
-import type { Reason } from './reasons.ts';
+import type { Demand, Holding, Reservation } from '../model.ts';
+import type { Reason } from '../reasons.ts';
 
 /** Quota that is set aside for a preemptor until its victims are gone. */
 export interface Hold {

@@ -1,4 +1,4 @@
-import type { ResourceFlavor } from '../api/kueue/kinds.ts';
+import type { ResourceFlavor } from '../../api/kueue/kinds.ts';
 import type { Catalog, Fault } from './catalog.ts';
 import { getOrAdd, isSame } from './maps.ts';
 import { QuotaNode } from './quota.ts';

@@ -1,3 +1,5 @@
+import type { Decision, PreemptionReason } from '../model.ts';
+import type { Reason } from '../reasons.ts';
 import type { Backlog } from './backlog.ts';
 import { owedTo, setEarmarks } from './earmarks.ts';
 import { compareEntries, type Entry, type Hold } from './entry.ts';
@@ -8,10 +10,8 @@ import { compareHolds, replan } from './holds.ts';
 import { amountsHeldBy } from './ledger.ts';
 import type { Shape } from './line.ts';
 import { isSame } from './maps.ts';
-import type { Decision, PreemptionReason } from './model.ts';
 import type { News } from './news.ts';
 import { Misfit, type Plan, reservationOf } from './plan.ts';
-import type { Reason } from './reasons.ts';
 import type { Register } from './register.ts';
 import { lastingPlan } from './rivals.ts';
 import { Tournament } from './tournament.ts';

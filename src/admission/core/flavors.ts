@@ -1,9 +1,9 @@
 // The search for a workload's flavors.
+import type { Obstacle } from '../reasons.ts';
 import type { Entry } from './entry.ts';
 import type { Queue } from './forest.ts';
 import { COST, type Deferred, type Option, Options, type Terms } from './options.ts';
 import { emptyPlan, Misfit, type Plan } from './plan.ts';
-import type { Obstacle } from './reasons.ts';
 import { type Member, type Slot, slotsOf, uncovered } from './slots.ts';
 import type { World } from './world.ts';
 

@@ -1,11 +1,11 @@
 // The choices that a workload needs made, and which flavors are out of the question for each.
+import type { Placer, PodSetDemand } from '../model.ts';
+import { matchesOnKeys, untoleratedTaint } from '../node-fit.ts';
+import type { Obstacle } from '../reasons.ts';
 import type { Flavor, Group, Queue } from './forest.ts';
 import { getOrAdd } from './maps.ts';
-import type { Placer, PodSetDemand } from './model.ts';
-import { matchesOnKeys, untoleratedTaint } from './node-fit.ts';
 import type { Bid } from './preemption/victims.ts';
 import type { Account, Usage } from './quota.ts';
-import type { Obstacle } from './reasons.ts';
 
 /** A pod set, with as many pods as are being tried. */
 export interface Member {

@@ -1,8 +1,8 @@
 // What a pod's DRA devices cost in quota.
-import type { DeviceClassMapping } from '../api/kueue/config.ts';
-import type { DeviceClass, ResourceClaim, ResourceClaimTemplate } from '../kube/types.ts';
-import type { Amounts } from './amounts.ts';
-import type { PodSpec } from './pod-requests.ts';
+import type { DeviceClassMapping } from '../../api/kueue/config.ts';
+import type { DeviceClass, ResourceClaim, ResourceClaimTemplate } from '../../kube/types.ts';
+import type { Amounts } from '../amounts.ts';
+import type { PodSpec } from '../pod-requests.ts';
 
 type Request = NonNullable<NonNullable<ResourceClaimTemplate['spec']['spec']['devices']>['requests']>[number];
 

@@ -1,10 +1,10 @@
+import type { Demand } from '../model.ts';
+import type { Reason } from '../reasons.ts';
 import { compareEntries, type Entry } from './entry.ts';
 import type { Queue } from './forest.ts';
 import { getOrAdd } from './maps.ts';
-import type { Demand } from './model.ts';
 import { Ordered } from './ordered.ts';
 import type { Account, Usage } from './quota.ts';
-import type { Reason } from './reasons.ts';
 
 /**
  * Workloads that ask for the same. Only the first is ever tried: if it cannot start, neither can the others, who

@@ -1,8 +1,8 @@
+import type { Decision } from '../model.ts';
+import type { Reason } from '../reasons.ts';
 import type { Backlog } from './backlog.ts';
 import type { Entry } from './entry.ts';
 import { isSame } from './maps.ts';
-import type { Decision } from './model.ts';
-import type { Reason } from './reasons.ts';
 
 /** A `wait` decision for each workload whose reason is another than it was told. */
 export function explain(backlog: Backlog, blocked: boolean, budget: number): Decision<Reason>[] {

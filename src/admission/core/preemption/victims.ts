@@ -1,7 +1,7 @@
+import type { Placement, PodsToPlace } from '../../model.ts';
 import type { Entry } from '../entry.ts';
 import type { Queue } from '../forest.ts';
 import type { Stake } from '../ledger.ts';
-import type { Placement, PodsToPlace } from '../model.ts';
 import { charge, fitsWithin, isSpare, type Usage } from '../quota.ts';
 import type { World } from '../world.ts';
 import { approachesByPriority } from './by-priority.ts';

@@ -1,3 +1,4 @@
+import { withObstacles } from '../reasons.ts';
 import { compareEntries, type Entry } from './entry.ts';
 import type { Queue } from './forest.ts';
 import { Line, Shape, shapeKeyOf } from './line.ts';
@@ -5,7 +6,6 @@ import { getOrAdd, SetMap } from './maps.ts';
 import type { Misfit } from './plan.ts';
 import { reachOf } from './preemption/rights.ts';
 import type { Account } from './quota.ts';
-import { withObstacles } from './reasons.ts';
 import type { World } from './world.ts';
 
 /** The workloads that stand in line: which to try next, and which a change can help. */

@@ -1,9 +1,9 @@
 // Admission fair sharing: what each LocalQueue has used lately. It only orders workloads, so it is kept in floats.
-import type { QueueConfig } from '../api/kueue/config.ts';
-import type { ResourceList } from '../api/kueue/fields.ts';
-import type { LocalQueue } from '../api/kueue/kinds.ts';
-import { formatResource, NANOS_PER_MILLI, parseQuantity } from '../api/quantity.ts';
-import { type Amounts, nanosPerAmount, roundedUp } from './amounts.ts';
+import type { QueueConfig } from '../../api/kueue/config.ts';
+import type { ResourceList } from '../../api/kueue/fields.ts';
+import type { LocalQueue } from '../../api/kueue/kinds.ts';
+import { formatResource, NANOS_PER_MILLI, parseQuantity } from '../../api/quantity.ts';
+import { type Amounts, nanosPerAmount, roundedUp } from '../amounts.ts';
 
 export interface Consumed {
   /** Rounded up to whole amounts. */

@@ -1,9 +1,9 @@
-import { type Amounts, addTo } from './amounts.ts';
+import { type Amounts, addTo } from '../amounts.ts';
+import type { Demand, Placer, PodSetReservation } from '../model.ts';
 import type { Catalog } from './catalog.ts';
 import { compareEntries, type Entry } from './entry.ts';
 import type { Forest, Queue } from './forest.ts';
 import { getOrAdd, SetMap } from './maps.ts';
-import type { Demand, Placer, PodSetReservation } from './model.ts';
 import { Ordered } from './ordered.ts';
 import { type Account, charge, type Usage } from './quota.ts';
 

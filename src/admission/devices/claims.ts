@@ -1,15 +1,15 @@
 // Whether the ResourceClaims that a pod really has are paid for.
-import { isSameJson } from '../api/json.ts';
-import type { QueueConfig } from '../api/kueue/config.ts';
-import type { ClusterQueue, Workload } from '../api/kueue/kinds.ts';
-import { qualifiedName } from '../kube/objects.ts';
-import type { Pod, ResourceClaimTemplate } from '../kube/types.ts';
-import { amountsOf, formatAmount } from './amounts.ts';
-import type { Templates } from './claim-templates.ts';
-import { quotaFor } from './demands.ts';
-import { chargeDevices, type DeviceCatalog } from './devices.ts';
-import { reservationOf } from './lifecycle/reservations.ts';
-import { podRequests } from './pod-requests.ts';
+import { isSameJson } from '../../api/json.ts';
+import type { QueueConfig } from '../../api/kueue/config.ts';
+import type { ClusterQueue, Workload } from '../../api/kueue/kinds.ts';
+import { qualifiedName } from '../../kube/objects.ts';
+import type { Pod, ResourceClaimTemplate } from '../../kube/types.ts';
+import { amountsOf, formatAmount } from '../amounts.ts';
+import { quotaFor } from '../demands.ts';
+import { reservationOf } from '../lifecycle/reservations.ts';
+import { podRequests } from '../pod-requests.ts';
+import { chargeDevices, type DeviceCatalog } from './charge.ts';
+import type { Templates } from './templates.ts';
 
 export interface Seat {
   workload: Workload;

@@ -1,6 +1,6 @@
+import type { PreemptionReason } from '../../model.ts';
 import type { Entry } from '../entry.ts';
 import { getOrAdd } from '../maps.ts';
-import type { PreemptionReason } from '../model.ts';
 
 /** Whether the preemptor took what is its own, rather than more to borrow. */
 export const isByRight = (reason: PreemptionReason): boolean =>

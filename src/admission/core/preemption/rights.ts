@@ -1,7 +1,7 @@
 // Whom a ClusterQueue's policies let a workload preempt, and how much quota that can bring at most.
+import type { Demand } from '../../model.ts';
 import type { Queue } from '../forest.ts';
 import type { Ledger } from '../ledger.ts';
-import type { Demand } from '../model.ts';
 import { type Account, max, min } from '../quota.ts';
 import { fairAllowance } from '../shares.ts';
 

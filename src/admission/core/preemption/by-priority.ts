@@ -1,7 +1,7 @@
 // Whom to preempt when fair sharing is off.
+import type { PreemptionReason } from '../../model.ts';
 import type { Queue } from '../forest.ts';
 import type { Stake } from '../ledger.ts';
-import type { PreemptionReason } from '../model.ts';
 import { fitsWithin, type QuotaNode } from '../quota.ts';
 import {
   type Approach,

@@ -1,9 +1,9 @@
+import type { Demand, PodSetReservation, Reservation } from '../model.ts';
+import type { Obstacle, Reason } from '../reasons.ts';
 import type { Entry } from './entry.ts';
 import type { Flavor, Queue } from './forest.ts';
-import type { Demand, PodSetReservation, Reservation } from './model.ts';
 import { type Bid, NOTHING_PLACED, type Room } from './preemption/victims.ts';
 import type { Account } from './quota.ts';
-import type { Obstacle, Reason } from './reasons.ts';
 import { addAmounts, type Member, type Slot } from './slots.ts';
 
 /** How a workload can start. It is good until the ledger changes. */

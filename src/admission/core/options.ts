@@ -1,10 +1,10 @@
+import type { Reservation } from '../model.ts';
+import { isSameObstacle, type Obstacle } from '../reasons.ts';
 import type { Flavor, Queue } from './forest.ts';
-import type { Reservation } from './model.ts';
 import { Misfit, type Plan } from './plan.ts';
 import { reachOf } from './preemption/rights.ts';
 import { type Bid, findVictims, type Room, roomToCome } from './preemption/victims.ts';
 import { type Account, charge, type Usage } from './quota.ts';
-import { isSameObstacle, type Obstacle } from './reasons.ts';
 import { objectionTo, type Slot, usageWith } from './slots.ts';
 import type { World } from './world.ts';
 

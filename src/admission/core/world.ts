@@ -1,9 +1,9 @@
-import type { PreemptionStrategy, QueueConfig } from '../api/kueue/config.ts';
+import type { PreemptionStrategy, QueueConfig } from '../../api/kueue/config.ts';
+import type { Placer } from '../model.ts';
 import { Catalog } from './catalog.ts';
 import { Forest } from './forest.ts';
 import { Ledger } from './ledger.ts';
 import { LocalUsage } from './local-usage.ts';
-import type { Placer } from './model.ts';
 import { History } from './preemption/history.ts';
 
 /** All that a decision is made from. */

@@ -1,10 +1,10 @@
 // Whom to preempt under fair sharing.
-import type { PreemptionStrategy } from '../../api/kueue/config.ts';
+import type { PreemptionStrategy } from '../../../api/kueue/config.ts';
+import type { PreemptionReason } from '../../model.ts';
 import type { Entry } from '../entry.ts';
 import { Queue } from '../forest.ts';
 import type { Stake } from '../ledger.ts';
 import { getOrAdd } from '../maps.ts';
-import type { PreemptionReason } from '../model.ts';
 import { charge, type QuotaNode } from '../quota.ts';
 import { compareShares, shareOf } from '../shares.ts';
 import {

@@ -1,15 +1,15 @@
 // A ResourceClaimTemplate cannot be edited, but a tenant can delete it and create another of the same name.
-import { isSameJson } from '../api/json.ts';
-import type { ClusterQueue, Workload } from '../api/kueue/kinds.ts';
-import type { PodSet } from '../api/kueue/workload.ts';
-import type { ResourceClaimTemplate } from '../kube/types.ts';
-import { quotaFor, type Surroundings } from './demands.ts';
-import { chargeDevices } from './devices.ts';
-import type { Cause } from './lifecycle/draft.ts';
-import { isLonePod } from './lifecycle/standing.ts';
-import { withDefaults } from './limit-ranges.ts';
-import type { Reservation } from './model.ts';
-import { podRequests } from './pod-requests.ts';
+import { isSameJson } from '../../api/json.ts';
+import type { ClusterQueue, Workload } from '../../api/kueue/kinds.ts';
+import type { PodSet } from '../../api/kueue/workload.ts';
+import type { ResourceClaimTemplate } from '../../kube/types.ts';
+import { quotaFor, type Surroundings } from '../demands.ts';
+import type { Cause } from '../lifecycle/draft.ts';
+import { isLonePod } from '../lifecycle/standing.ts';
+import { withDefaults } from '../limit-ranges.ts';
+import type { Reservation } from '../model.ts';
+import { podRequests } from '../pod-requests.ts';
+import { chargeDevices } from './charge.ts';
 
 /** By name, the templates that a Workload is charged for. */
 export type Templates = Map<string, ResourceClaimTemplate>;

@@ -1,7 +1,7 @@
-import { selects } from '../api/label-selector.ts';
+import { selects } from '../../api/label-selector.ts';
+import type { Demand } from '../model.ts';
+import type { Reason } from '../reasons.ts';
 import type { Queue } from './forest.ts';
-import type { Demand } from './model.ts';
-import type { Reason } from './reasons.ts';
 import type { World } from './world.ts';
 
 /** The ClusterQueue in whose line a workload stands, or why it cannot. */

@@ -1,9 +1,9 @@
-import type { DeviceClassMapping } from '../api/kueue/config.ts';
-import { digestOf } from '../api/digest.ts';
-import { parseQuantity } from '../api/quantity.ts';
-import type { ResourceSlice } from '../kube/types.ts';
-import { roundedUp } from './amounts.ts';
-import { compileSelector, type Device, scopeOf } from './devices-selectors.ts';
+import { digestOf } from '../../api/digest.ts';
+import type { DeviceClassMapping } from '../../api/kueue/config.ts';
+import { parseQuantity } from '../../api/quantity.ts';
+import type { ResourceSlice } from '../../kube/types.ts';
+import { roundedUp } from '../amounts.ts';
+import { compileSelector, type Device, scopeOf } from './selectors.ts';
 
 /** For one search, in characters of selector times devices. */
 const SEARCH_BUDGET = 2_000_000;
