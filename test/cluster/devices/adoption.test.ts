@@ -36,6 +36,8 @@ const EXCLUSION = { devices: { families: ['nvidia-gpu'] }, exclude: true };
 const berth = (...args) => run(['sh', '-c', 'berth "$@" 2>&1; echo "status $?"', '-', ...args]);
 const webhookNames = async (kind, name) =>
   (await admin.get(kind, { name })).webhooks?.map((each) => each.name) ?? [];
+const podWebhooks = async () =>
+  (await webhookNames(MUTATING_WEBHOOKS, 'berth')).filter((name) => name.endsWith('.devices.berth.dev'));
 const untilNamed = (...names) => untilOrders((orders) => assert.deepEqual(Object.keys(orders), names));
 const ownerOf = async (kind) =>
   (await admin.get(CRDS, { name: crdName(kind) })).metadata.labels?.['berth.dev/module'];
@@ -83,7 +85,7 @@ describe("adopting and releasing Intel's kinds", function () {
   this.timeout(120_000);
   beforeEach(() =>
     afterTest(async () => {
-      for (const module of ['devices', 'features'])
+      for (const module of ['devices', 'features', 'queues'])
         assert.match(await berth('adopt', module, '--force', '--shared'), /status 0/);
     }),
   );
@@ -95,7 +97,7 @@ describe("adopting and releasing Intel's kinds", function () {
     await untilWarned(`operator is running as Deployment ${namespace}/manager; see \`berth adopt devices\``);
     await untilIndex(({ devices }) => assert.equal(devices.intel, false));
     await soon(async () => assert.equal(await ownerOf(GPUS), undefined));
-    await soon(async () => assert.deepEqual(await webhookNames(MUTATING_WEBHOOKS, 'berth'), []));
+    await soon(async () => assert.deepEqual(await podWebhooks(), []));
 
     // The operator's schema has no conditions, and an older one allowed this spec.
     const anything = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
@@ -204,7 +206,7 @@ describe("adopting and releasing Intel's kinds", function () {
     await untilNamed('spare', 'gpus');
 
     assert.match(await berth('release', 'devices'), /The rest of it stays active\.\nstatus 0/);
-    assert.deepEqual(await webhookNames(MUTATING_WEBHOOKS, 'berth'), []);
+    assert.deepEqual(await podWebhooks(), []);
     assert.ok((await webhookNames(VALIDATING_WEBHOOKS, 'berth')).includes('devices.berth.dev'));
     await untilNamed('spare');
     await untilWarned(
