@@ -185,6 +185,14 @@ describe('DRA with the real scheduler and kubelet', function () {
     const [first, published] = [await container(), await slices()];
 
     await replaceAgent(NODE);
+    // A kubelet that has found no driver tries again only after a minute or more.
+    const agent = (await agentPod(NODE)).metadata;
+    await soon(async () =>
+      assert.match(
+        await kubectl('logs', `--namespace=${agent.namespace}`, agent.name),
+        /registered the DRA driver/,
+      ),
+    );
     const later = await runClaim([wishFor('gpu', 1)]);
     assert.deepEqual(await slices(), published);
 
