@@ -2,17 +2,11 @@ import { INTEL_PLUGINS } from '../api/kinds.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { unlessNotFound } from '../kube/errors.ts';
 import { listAll } from '../kube/listing.ts';
-import { nameOf, unchangedSince } from '../kube/objects.ts';
-import {
-  apiVersionOf,
-  CONFIG_MAPS,
-  DAEMON_SETS,
-  MUTATING_WEBHOOKS,
-  VALIDATING_WEBHOOKS,
-} from '../kube/resources.ts';
+import { apiVersionOf, CONFIG_MAPS, DAEMON_SETS } from '../kube/resources.ts';
 import type { Workload } from '../modules/rivals.ts';
 import type { Install } from '../modules/settings.ts';
-import { retryOnConflict, type Say, waitFor } from './cluster.ts';
+import { type Say, waitFor } from './cluster.ts';
+import { removeWebhooksOf, type Webhooks } from './foreign-webhooks.ts';
 import type { Handover } from './handover.ts';
 import { differences, findLaggard, listPlaces, listPlugins } from './intel-objects.ts';
 
@@ -68,21 +62,14 @@ async function objection(
 }
 
 /** They fail closed, so without the operator they would refuse every change to its objects. */
-async function removeWebhooks(client: KubeClient, say: Say): Promise<void> {
-  for (const resource of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]) {
-    await retryOnConflict(async () => {
-      for await (const stored of listAll(client, resource)) {
-        const { webhooks: before = [] } = stored;
-        // Intel's pod webhooks can also be installed alone, and then have a server of their own.
-        if (!before.some(({ name }) => OBJECT_WEBHOOK.test(name))) continue;
-        const webhooks = before.filter(({ name }) => !OBJECT_WEBHOOK.test(name) && !POD_WEBHOOK.test(name));
-        const target = { name: nameOf(stored) };
-        if (webhooks.length > 0) await client.replace(resource, { ...stored, webhooks });
-        else await client.delete(resource, target, { preconditions: unchangedSince(stored) });
-        say(`Removed the operator's webhooks in the ${resource.kind} ${target.name}.`);
-      }
-    });
-  }
+function removeWebhooks(client: KubeClient, say: Say): Promise<void> {
+  return removeWebhooksOf(client, 'the operator', notTheOperators, say);
+}
+
+function notTheOperators(webhooks: Webhooks): Webhooks {
+  // Intel's pod webhooks can also be installed alone, and then have a server of their own.
+  if (!webhooks.some(({ name }) => OBJECT_WEBHOOK.test(name))) return webhooks;
+  return webhooks.filter(({ name }) => !OBJECT_WEBHOOK.test(name) && !POD_WEBHOOK.test(name));
 }
 
 async function nameDaemonSets(client: KubeClient, timeoutMs: number, say: Say): Promise<void> {

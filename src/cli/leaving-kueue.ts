@@ -6,14 +6,15 @@ import { DEFAULT_LOCAL_QUEUE, KUEUE_GROUP } from '../api/kueue/names.ts';
 import type { KubeClient } from '../kube/client.ts';
 import { messageOf } from '../kube/errors.ts';
 import { listAll } from '../kube/listing.ts';
-import { nameOf, unchangedSince } from '../kube/objects.ts';
+import { nameOf } from '../kube/objects.ts';
 import { CRDS, MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../kube/resources.ts';
 import { storeAnew } from '../modules/conversion.ts';
 import { seesUnlabelled } from '../modules/queue-default.ts';
 import { queues } from '../modules/queues.ts';
 import type { Workload } from '../modules/rivals.ts';
 import type { Install } from '../modules/settings.ts';
-import { readCrd, retryOnConflict, type Say, waitFor } from './cluster.ts';
+import { readCrd, type Say, waitFor } from './cluster.ts';
+import { removeWebhooksOf, type Webhooks } from './foreign-webhooks.ts';
 import type { Handover } from './handover.ts';
 import { configFindings, objectFindings, versionFindings } from './kueue-objects.ts';
 
@@ -117,24 +118,16 @@ async function lackingCoverage(client: KubeClient): Promise<string | undefined> 
 }
 
 /** Only now, so that at no moment can a job start unqueued. They fail closed, and select every pod. */
-async function removeWebhooks(client: KubeClient, say: Say): Promise<void> {
-  for (const resource of [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS]) {
-    await retryOnConflict(async () => {
-      for await (const stored of listAll(client, resource)) {
-        const { webhooks: before = [] } = stored;
-        const kueue = before.find(({ name }) => OWN_KINDS_WEBHOOK.test(name))?.clientConfig.service;
-        if (!kueue) continue;
-        const webhooks = before.filter(
-          ({ clientConfig: { service } }) =>
-            service?.name !== kueue.name || service.namespace !== kueue.namespace,
-        );
-        const target = { name: nameOf(stored) };
-        if (webhooks.length > 0) await client.replace(resource, { ...stored, webhooks });
-        else await client.delete(resource, target, { preconditions: unchangedSince(stored) });
-        say(`Removed Kueue's webhooks in the ${resource.kind} ${target.name}.`);
-      }
-    });
-  }
+function removeWebhooks(client: KubeClient, say: Say): Promise<void> {
+  return removeWebhooksOf(client, 'Kueue', notKueues, say);
+}
+
+function notKueues(webhooks: Webhooks): Webhooks {
+  const kueue = webhooks.find(({ name }) => OWN_KINDS_WEBHOOK.test(name))?.clientConfig.service;
+  if (!kueue) return webhooks;
+  return webhooks.filter(
+    ({ clientConfig: { service } }) => service?.name !== kueue.name || service.namespace !== kueue.namespace,
+  );
 }
 
 /** Reading the current version then needs no coordinator. */
