@@ -65,6 +65,11 @@ export function isRefusal(error: unknown): boolean {
   return error instanceof ApiError && [400, 403, 413, 422].includes(error.code);
 }
 
+/** Only an answer below 500 shows that a failed write did not happen. */
+export function mayHaveLanded(error: unknown): boolean {
+  return !(error instanceof ApiError && error.code < 500);
+}
+
 /** For `catch`, where a missing object is an answer. */
 export function unlessNotFound(error: unknown): undefined {
   if (isNotFound(error)) return undefined;

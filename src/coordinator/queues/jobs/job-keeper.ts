@@ -6,7 +6,7 @@ import type { Progress } from '../../../jobs/progress.ts';
 import { nextStep, type Step } from '../../../jobs/steps.ts';
 import { startChangesOf, StartConflict } from '../../../jobs/templates.ts';
 import { controllerOf } from '../../../jobs/workload.ts';
-import { ApiError, isRefusal } from '../../../kube/errors.ts';
+import { isRefusal, mayHaveLanded } from '../../../kube/errors.ts';
 import { nameOf, qualifiedName } from '../../../kube/objects.ts';
 import type { KubeObject } from '../../../kube/types.ts';
 import type { QueueContext } from '../context.ts';
@@ -153,8 +153,7 @@ export class JobKeeper {
       await unsuspend(subject, started);
       this.#note(job, { startingUntil: undefined });
     } catch (error) {
-      const answered = error instanceof ApiError && error.code < 500;
-      this.#note(job, { startingUntil: answered ? earlier : Date.now() + UNANSWERED_MS });
+      this.#note(job, { startingUntil: mayHaveLanded(error) ? Date.now() + UNANSWERED_MS : earlier });
       throw error;
     }
   }

@@ -3,7 +3,7 @@ import type { Facts, Liveness } from '../../../admission/lifecycle/facts.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { FINALIZER } from '../../../api/kueue/names.ts';
 import { localQueueOf } from '../../../api/kueue/workload-state.ts';
-import { ApiError, isNotFound, isRefusal, messageOf } from '../../../kube/errors.ts';
+import { isNotFound, isRefusal, mayHaveLanded, messageOf } from '../../../kube/errors.ts';
 import { qualifiedName, unchangedSince } from '../../../kube/objects.ts';
 import type { Enqueue } from '../../runner.ts';
 import type { QueueContext } from '../context.ts';
@@ -82,8 +82,7 @@ export class WorkloadWriter {
       if (!step.status?.admission) dropReservation();
     } catch (error) {
       if (isNotFound(error)) return;
-      const answered = error instanceof ApiError && error.code < 500;
-      if (facts.reservation && !answered) this.#inDoubt.add(workload);
+      if (facts.reservation && mayHaveLanded(error)) this.#inDoubt.add(workload);
       if (facts.reservation && isRefusal(error)) {
         dropReservation(`Its admission cannot be stored: ${messageOf(error)}`);
         reconsider(workload.metadata?.namespace ?? '', REFUSED_RETRY_MS);
