@@ -43,11 +43,6 @@ export class Collection<T extends KubeObject> {
     return this.#show(await this.#client.create(this.resource, object));
   }
 
-  /** The object must be whole, so the cache may have trimmed nothing but its managed fields. */
-  async replace(object: T): Promise<T> {
-    return this.#show(await this.#client.replace(this.resource, object));
-  }
-
   /**
    * Fails if the object has changed. It must be whole: the API server would keep a field that is left out, but take
    * it from its manager, whose next apply could then no longer remove it.

@@ -37,7 +37,7 @@ describe('Collection', () => {
 
   it('shows a write at once, and neither the versions before it nor its echo', async () => {
     const { nodes, told, emit } = await start((call) => call.reply(node('10')));
-    await nodes.replace(node('9'));
+    await nodes.replaceStatus(node('9'), {});
     assert.equal(nodes.get('a').metadata.resourceVersion, '10');
     await emit(['MODIFIED', node('9')], ['MODIFIED', node('10')]);
     assert.deepEqual(told(), ['changed a']);
@@ -55,7 +55,7 @@ describe('Collection', () => {
       await emit(['MODIFIED', node('9')], ['DELETED', node('10')]);
       call.reply(node('9'));
     });
-    await nodes.replace(node('8'));
+    await nodes.replaceStatus(node('8'), {});
     assert.equal(nodes.get('a'), undefined);
   });
 
