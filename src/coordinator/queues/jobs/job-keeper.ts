@@ -92,9 +92,14 @@ export class JobKeeper {
 
     // A Workload would never match it, and be made again without end. One that runs must still be stopped.
     const faults = isSuspended(kind, job) && !kind.isStarted(job) ? kind.unreadable?.(job) : undefined;
-    if (faults?.length) throw new Hindrance('FailedToQueue', faults.join('; '));
-
     const prebuilt = prebuiltNameOf(job);
+    if (faults?.length) {
+      // One from before would take quota, and perhaps victims, for a job that cannot start.
+      for (const each of owned.filter(seeksQuota))
+        await this.#take(prebuilt ? 'out-of-sync' : 'delete-workload', subject, each);
+      throw new Hindrance('FailedToQueue', faults.join('; '));
+    }
+
     const workload = prebuilt ? owned.find((each) => nameOf(each) === prebuilt) : owned[0];
     const step = nextStep(kind, job, workload, workload && inUseBy(this.#context, workload));
     // One that has only just come to name a prebuilt Workload was started for another.
@@ -255,6 +260,12 @@ export class JobKeeper {
     else this.#notes.set(uid, notes);
     for (const workload of this.workloadsOf(job)) this.#context.owners.changed(qualifiedName(workload));
   }
+}
+
+/** One that is evicted or deactivated is kept, since a new one would have forgotten that. */
+function seeksQuota(workload: Workload): boolean {
+  const isSetAside = is(workload, 'Evicted') || is(workload, 'Finished') || !isActive(workload);
+  return !isSetAside && !workload.metadata?.deletionTimestamp;
 }
 
 /** The garbage collector leaves its children alone until others' finalizers are gone, and they go on making pods. */

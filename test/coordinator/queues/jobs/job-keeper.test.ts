@@ -109,6 +109,35 @@ describe('the keeper of jobs', () => {
     assert.deepEqual(writes, ['delete']);
   });
 
+  describe('for a suspended job that has come to be unreadable', () => {
+    const kind = { ...batchJob, unreadable: () => ['spec.template: is not a pod template'] };
+    const isHindered = { reason: 'FailedToQueue', message: 'spec.template: is not a pod template' };
+
+    it('deletes a Workload that waits or has quota', async () => {
+      for (const workload of [pending(batchJob, job), admission]) {
+        const { writes, reconcile } = keeperOf(kind, [workload]);
+        await assert.rejects(reconcile(job), isHindered);
+        assert.deepEqual(writes, ['delete']);
+      }
+    });
+
+    it('keeps one that is evicted or deactivated', async () => {
+      for (const workload of [evicted, edited(admission, ({ spec }) => (spec.active = false))]) {
+        const { writes, reconcile } = keeperOf(kind, [workload]);
+        await assert.rejects(reconcile(job), isHindered);
+        assert.deepEqual(writes, []);
+      }
+    });
+
+    it('finishes a prebuilt one, which is not for Berth to delete', async () => {
+      const named = waiting(batchJob, { labels: { [LABEL.prebuiltWorkloadName]: 'made' } });
+      const { keeper, writes, reconcile } = keeperOf(kind, [admission]);
+      await assert.rejects(reconcile(named), isHindered);
+      assert.deepEqual(writes, ['OutOfSync']);
+      assert.equal(keeper.progressOf(named, admission).finished.reason, 'OutOfSync');
+    });
+  });
+
   it('takes the flavor off a started job that has come to name a prebuilt Workload', async () => {
     const { patches, reconcile } = keeperOf(batchJob, [admission]);
     await reconcile(
