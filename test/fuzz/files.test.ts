@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { parse, stringify } from 'yaml';
 import { Records } from '../../src/agent/dra/records.ts';
 import { CHECKPOINT, readCheckpoint, readRegistered } from '../../src/agent/kubelet/checkpoint.ts';
+import { readTopologyManager } from '../../src/agent/topology/kubelet-config.ts';
 import { SETTINGS } from '../../src/api/berth/names.ts';
 import { readQueueConfig } from '../../src/api/kueue/config-file.ts';
 import { parseYaml, valueOf } from '../../src/api/yaml.ts';
@@ -248,6 +249,22 @@ describe('fuzzed files', () => {
         },
       );
     }
+  });
+
+  it("the kubelet's configuration: read or refused", async () => {
+    const seed = {
+      topologyManagerPolicy: 'restricted',
+      topologyManagerScope: 'pod',
+      featureGates: { A: true },
+    };
+    const read = (text) =>
+      readTopologyManager({
+        files: hostWith('config', text),
+        path: (flag) => (flag === 'config' ? '/config' : undefined),
+        flag() {},
+      });
+    assert.deepEqual(await read(stringify(seed)), { policy: 'restricted', scope: 'pod' });
+    await fuzzAsync(asYaml(seed), (text) => read(text).then(() => {}, rethrowDefect), 20, 5);
   });
 
   it("the kubelet's checkpoint: read or refused", () => {
