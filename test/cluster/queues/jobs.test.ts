@@ -3,7 +3,7 @@ import { WORKLOAD_PRIORITY_CLASSES, WORKLOADS } from '../../../src/api/kueue/kin
 import { ANNOTATION, LABEL } from '../../../src/api/kueue/names.ts';
 import { controlledBy } from '../../../src/jobs/workload.ts';
 import { unlessNotFound } from '../../../src/kube/errors.ts';
-import { JOBS, PODS } from '../../../src/kube/resources.ts';
+import { JOBS, PODS, ROLE_BINDINGS } from '../../../src/kube/resources.ts';
 import { recordCalls } from '../../support/calls.ts';
 import { admin, given, merge, remove, targetOf, untilEvent } from '../../support/cluster.ts';
 import { FLAVOR } from '../../support/jobs.ts';
@@ -22,12 +22,6 @@ import {
   workloadOf,
 } from '../../support/queues.ts';
 
-const ROLE_BINDINGS = {
-  group: 'rbac.authorization.k8s.io',
-  version: 'v1',
-  plural: 'rolebindings',
-  kind: 'RoleBinding',
-};
 const CPU = { cpu: '1' };
 const setActive = (workload, active) => merge(WORKLOADS, targetOf(workload), { spec: { active } });
 

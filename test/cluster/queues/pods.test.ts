@@ -4,7 +4,15 @@ import { WORKLOAD_PRIORITY_CLASSES, WORKLOADS } from '../../../src/api/kueue/kin
 import { ANNOTATION, FINALIZER, GATE, LABEL } from '../../../src/api/kueue/names.ts';
 import { hasGate } from '../../../src/jobs/pods/marks.ts';
 import { controlledBy } from '../../../src/jobs/workload.ts';
-import { DEPLOYMENTS, JOBS, NAMESPACES, PODS, STATEFUL_SETS } from '../../../src/kube/resources.ts';
+import {
+  DEPLOYMENTS,
+  JOBS,
+  NAMESPACES,
+  PODS,
+  ROLES,
+  ROLE_BINDINGS,
+  STATEFUL_SETS,
+} from '../../../src/kube/resources.ts';
 import { admin, given, merge, NAMESPACE, remove, targetOf, untilEvent } from '../../support/cluster.ts';
 import { cleanUp, clientFor } from '../../support/kube-client.ts';
 import { kubectl } from '../../support/lab.ts';
@@ -24,13 +32,6 @@ import {
   workloadOf,
 } from '../../support/queues.ts';
 
-const ROLE_BINDINGS = {
-  group: 'rbac.authorization.k8s.io',
-  version: 'v1',
-  plural: 'rolebindings',
-  kind: 'RoleBinding',
-};
-const ROLES = { ...ROLE_BINDINGS, plural: 'roles', kind: 'Role' };
 const CPU = { cpu: '1' };
 
 const podIn = (queue, name, { labels, annotations, limits = CPU } = {}) => ({

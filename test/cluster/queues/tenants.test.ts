@@ -8,22 +8,18 @@ import {
   JOBS,
   PODS,
   REPLICA_SETS,
-  RESOURCE_CLAIM_TEMPLATES,
   RESOURCE_CLAIMS,
+  RESOURCE_CLAIM_TEMPLATES,
+  ROLE_BINDINGS,
 } from '../../../src/kube/resources.ts';
 import { wrapping } from '../../support/appwrappers.ts';
 import { admin, remove, targetOf, useSettings } from '../../support/cluster.ts';
+import { concurrently } from '../../support/concurrently.ts';
 import { afterTest, cleanUp, clientFor } from '../../support/kube-client.ts';
 import { labEntries } from '../../support/lab-client.ts';
 import { soon } from '../../support/pods.ts';
 import { givenQueue, jobIn, podSpec, queued, untilAdmitted, untilWaiting } from '../../support/queues.ts';
 
-const ROLE_BINDINGS = {
-  group: 'rbac.authorization.k8s.io',
-  version: 'v1',
-  plural: 'rolebindings',
-  kind: 'RoleBinding',
-};
 const CLAIMING = { resourceClaims: [{ name: 'gpu', resourceClaimTemplateName: 'gpus' }] };
 /** It keeps the scheduler away for as long as the tenant likes. */
 const OWN_GATE = { schedulingGates: [{ name: 'example.com/mine' }] };
@@ -210,17 +206,6 @@ async function queuedDeployment() {
 }
 
 describe("a tenant's edits", () => {
-  const scenarios = {
-    'start and keep no pod whose claim is from a dearer template than it is charged for': swappedTemplate,
-    "keep no Job's pod that was slipped a dearer claim": plantedClaim,
-    "make no larger pod from a wrapped Deployment's ReplicaSet": editedReplicaSet,
-    "keep no more pods by scaling a wrapped Deployment's ReplicaSet": scaledReplicaSet,
-    'make no pod from a ReplicaSet that only names a wrapped Deployment': ownReplicaSet,
-    'hide no pod from its AppWrapper': hiddenPod,
-    "take no pod of a queued Deployment's ReplicaSet past the queue": queuedDeployment,
-  };
-  // They have a namespace each, and spend their time waiting.
-  const runs = new Map();
   before(async () => {
     const resources = { deviceClassMappings: [{ name: 'gpus', deviceClassNames: ['gpu.example.com'] }] };
     const integrations = {
@@ -233,14 +218,16 @@ describe("a tenant's edits", () => {
       integrations,
     };
     await useSettings({ queues: { config } });
-    for (const scenario of Object.values(scenarios)) runs.set(scenario, Promise.allSettled([scenario()]));
   });
   after(cleanUp);
 
-  for (const [title, scenario] of Object.entries(scenarios)) {
-    it(title, async () => {
-      const [{ reason }] = await runs.get(scenario);
-      assert.ifError(reason);
-    });
-  }
+  concurrently('each in a namespace of its own', {
+    'start and keep no pod whose claim is from a dearer template than it is charged for': swappedTemplate,
+    "keep no Job's pod that was slipped a dearer claim": plantedClaim,
+    "make no larger pod from a wrapped Deployment's ReplicaSet": editedReplicaSet,
+    "keep no more pods by scaling a wrapped Deployment's ReplicaSet": scaledReplicaSet,
+    'make no pod from a ReplicaSet that only names a wrapped Deployment': ownReplicaSet,
+    'hide no pod from its AppWrapper': hiddenPod,
+    "take no pod of a queued Deployment's ReplicaSet past the queue": queuedDeployment,
+  });
 });

@@ -6,10 +6,11 @@ import { CLUSTER_QUEUES, TOPOLOGIES, WORKLOAD_PRIORITY_CLASSES } from '../../../
 import { ANNOTATION, LABEL } from '../../../src/api/kueue/names.ts';
 import { hasGate } from '../../../src/jobs/pods/marks.ts';
 import { ADMITTED_PODS } from '../../../src/jobs/templates.ts';
-import { NODES, PODS, PRIORITY_CLASSES } from '../../../src/kube/resources.ts';
+import { NODES, PODS, PRIORITY_CLASSES, ROLE_BINDINGS } from '../../../src/kube/resources.ts';
 import { wrapping } from '../../support/appwrappers.ts';
 import { admin, given, merge, NAMESPACE, remove, targetOf } from '../../support/cluster.ts';
-import { afterTest, cleanUp, clientFor } from '../../support/kube-client.ts';
+import { concurrently } from '../../support/concurrently.ts';
+import { afterTest, clientFor } from '../../support/kube-client.ts';
 import { kubectl } from '../../support/lab.ts';
 import { labEntries } from '../../support/lab-client.ts';
 import { soon } from '../../support/pods.ts';
@@ -40,12 +41,6 @@ import { asAdmin } from '../install/access.ts';
 const [GPU, RACK, HOST] = ['example.com/gpu', 'example.com/rack', 'kubernetes.io/hostname'];
 const PREEMPTING = { preemption: { withinClusterQueue: 'LowerPriority' } };
 const ELASTIC = { elasticPolicy: { minReplicas: 1, maxReplicas: 6 }, runPolicy: { backoffLimit: 0 } };
-const ROLE_BINDINGS = {
-  group: 'rbac.authorization.k8s.io',
-  version: 'v1',
-  plural: 'rolebindings',
-  kind: 'RoleBinding',
-};
 
 const onGpus = (replicas, pod) => ({ replicas, container: { resources: { limits: { [GPU]: 1 } } }, pod });
 const torch = (queue, workers, spec, name = 'train') =>
@@ -439,27 +434,15 @@ async function scaledInAWrapper() {
   assert.ok(!(await podEvents(pods['inner-worker-1'])).includes('ADDED inner-worker-2'));
 }
 
-describe('training jobs in a queue', function () {
-  this.timeout(90_000);
-  afterEach(cleanUp);
-
-  it('are admitted, placed and preempted as gangs, and start nothing that is not charged', async () => {
-    const scenarios = [
-      everyKind,
-      fixedGang,
-      elasticGang,
-      growthInARack,
-      tenantsEdits,
-      idleWorkers,
-      startedByOthers,
-      unqueuedJob,
-      wrappedJob,
-      scaledInAWrapper,
-    ];
-    const results = await Promise.allSettled(scenarios.map((scenario) => scenario()));
-    const failures = results.flatMap(({ reason }, at) =>
-      reason ? `${scenarios[at].name}: ${reason.stack}` : [],
-    );
-    assert.equal(failures.length, 0, failures.join('\n\n'));
-  });
+concurrently('training jobs in a queue', {
+  'have a pod set for each replica type, whatever their kind': everyKind,
+  'are admitted, preempted and scaled as a gang': fixedGang,
+  'are charged for elastic growth pod by pod': elasticGang,
+  'grow within the rack that they require': growthInARack,
+  "start nothing more through a tenant's edits": tenantsEdits,
+  'keep their quota until idle workers have stopped': idleWorkers,
+  'are brought into line when another writer has started them': startedByOthers,
+  'are left alone with no queue, unless their pods name one': unqueuedJob,
+  'are charged once in an AppWrapper': wrappedJob,
+  'cannot be scaled beyond what their AppWrapper was admitted with': scaledInAWrapper,
 });
