@@ -5,6 +5,7 @@ import { SETTINGS } from '../../src/api/berth/names.ts';
 import { Metrics } from '../../src/coordinator/metrics.ts';
 import { Modules } from '../../src/coordinator/modules.ts';
 import { Runner } from '../../src/coordinator/runner.ts';
+import { laterTurn } from '../../src/kube/turns.ts';
 import { MemoryApi } from '../fuzz/stored/memory-api.ts';
 import { pauseClock } from '../support/clock.ts';
 import { eventually } from '../support/eventually.ts';
@@ -27,17 +28,16 @@ class ServingApi extends MemoryApi {
   }
 }
 
-/** No stored object is known to make a preparation fail, so the defect is planted. */
-function spoilFirstStartOf(module) {
-  const { start } = Runner.prototype;
+/** No stored object is known to make a preparation fail, so the defect is planted. Returns what mends it. */
+function spoilStartsOf(module) {
+  const start = Reflect.get(Runner.prototype, 'start');
   const spoiler = mock.method(Runner.prototype, 'start', function (onFailure) {
-    if (onFailure && this.log.bindings().module === module) {
-      spoiler.mock.restore();
-      this.prepare(() => assert.fail('a defect'));
-    }
+    if (onFailure && this.log.bindings().module === module) this.prepare(() => assert.fail('a defect'));
     start.call(this, onFailure);
   });
-  afterTest(() => spoiler.mock.restore());
+  const mend = () => spoiler.mock.restore();
+  afterTest(mend);
+  return mend;
 }
 
 function lead(client, metrics) {
@@ -62,7 +62,7 @@ describe('a module that fails as it starts', () => {
       api.all({ kind: 'NodePolicy' }).some(({ metadata }) => metadata.name.includes('mine'));
     const gauge = async () =>
       /^berth_module_active\{module="features"\} (\d)/m.exec(await metrics.render())?.[1];
-    spoilFirstStartOf('features');
+    const mend = spoilStartsOf('features');
     lead(api, metrics);
 
     await eventually(
@@ -73,15 +73,21 @@ describe('a module that fails as it starts', () => {
         ),
       { intervalMs: 2 },
     );
-    assert.deepEqual([await gauge(), hasPolicy()], ['0', false]);
-
-    clock.advance(30_000);
-    await eventually(
-      async () => {
+    const pass = async (seconds) => {
+      for (let tenths = 0; tenths < seconds * 10; tenths++) {
         clock.advance(100);
-        assert.deepEqual([await gauge(), hasPolicy()], ['1', true]);
-      },
-      { intervalMs: 2 },
-    );
+        await laterTurn();
+      }
+    };
+    // Until its CRDs have stopped changing, each change starts it afresh.
+    await pass(10);
+    mend();
+    await pass(15);
+    assert.deepEqual([await gauge(), hasPolicy()], ['0', false]);
+    await pass(15);
+    await eventually(async () => {
+      await pass(1);
+      assert.deepEqual([await gauge(), hasPolicy()], ['1', true]);
+    });
   });
 });
