@@ -14,7 +14,8 @@ export class Backlog {
   /** How many wait, with a condition that says why. */
   explained = 0;
   admissions = 0;
-  changes = 0;
+  /** Writes to those that said why they wait, and go on waiting. */
+  rewrites = 0;
   readonly #client: KubeClient;
 
   constructor(client: KubeClient, signal: AbortSignal) {
@@ -22,7 +23,7 @@ export class Backlog {
     const cache = new WatchCache<Seen>(client, WORKLOADS, { log: pino({ level: 'warn' }), trim });
     cache.onChange((change) => {
       const [was, now] = [change.before?.standing, change.after?.standing];
-      this.changes++;
+      this.rewrites += Number(was === 'explained' && now === 'explained');
       this.explained += Number(now === 'explained') - Number(was === 'explained');
       if (now !== 'running') this.running.delete(qualifiedName(subjectOf(change)));
       else if (was !== 'running') {

@@ -81,6 +81,7 @@ function bySize(runs: readonly Measured[]): Figure[] {
   const row = rowsOf(runs);
   return [
     row('From winning the Lease to an admission', 's', (each) => each.takeOverSeconds, LIMIT.takeOverSeconds),
+    row("The new leader's writes to Workloads that go on waiting", '', (each) => each.takeOverRewrites),
     row('A new rule: Node writes for each real agent', '', ({ rule }) => rule.nodeWritesPerAgent, 1),
     row('Inventory writes for each', '', ({ rule }) => rule.inventoryWritesPerAgent, 1),
     row(

@@ -31,6 +31,7 @@ export interface Result {
   rule: RuleCost;
   churnAdmissions: number;
   takeOverSeconds: number;
+  takeOverRewrites: number;
 }
 
 const [STEADY_MS, CHURN_MS] = [10_000, 20_000];
@@ -102,7 +103,7 @@ async function takeOver(from: Replica, to: Replica): Promise<void> {
     wonAt = Date.parse(spec?.acquireTime ?? '');
     return spec?.holderIdentity?.startsWith('coordinator-second_') ?? false;
   });
-  const { admissions } = backlog;
+  const { admissions, rewrites } = backlog;
   await repeat(Math.min(backlog.running.size, ENDS_PER_SECOND), () => backlog.endOne());
   await waitFor('the new leader to admit', () => backlog.admissions > admissions, 10);
   result.takeOverSeconds = (Date.now() - wonAt) / 1000;
@@ -112,6 +113,7 @@ async function takeOver(from: Replica, to: Replica): Promise<void> {
     to.metric(new RegExp(`^berth_reconcile_total.controller="(${controllers})"`));
   await waitFor('it to read every Workload', async () => (await runsOf('backlog')) > 0, 1000);
   await untilStill(() => runsOf('workloads|workload-reasons'));
+  result.takeOverRewrites = backlog.rewrites - rewrites;
 }
 
 /** The coordinator then labels every Node, and sums them into Kaiwo's default queue. */
