@@ -10,6 +10,7 @@ import type { ReleaseFlags } from './cli/handover/release.ts';
 import type { CoordinatorFlags } from './coordinator/command.ts';
 import type { LauncherFlags } from './pod-helper/prepare-launcher.ts';
 import type { ListenAddress } from './process/probes.ts';
+import { AGENT_V8_FLAGS, COORDINATOR_V8_FLAGS } from './process/v8-flags.ts';
 
 const hostRoot = new Option('--host-root <dir>', "where the machine's /sys, /proc and /dev are").default('/');
 const kubeconfig = new Option(
@@ -62,8 +63,7 @@ program
   .addOption(listenOption(9440))
   .addOption(logLevel)
   .action(async (flags: AgentFlags) => {
-    // The agent mostly idles, and the optimising compilers would cost it 7 MiB.
-    setFlagsFromString('--no-turbofan --no-maglev');
+    setFlagsFromString(AGENT_V8_FLAGS.join(' '));
     const { agentCommand } = await import('./agent/command.ts');
     await agentCommand(flags, manifest.version);
   });
@@ -81,10 +81,7 @@ program
   )
   .addOption(logLevel)
   .action(async (flags: CoordinatorFlags) => {
-    // Left to itself, V8 lets the heap grow to four times what is in use before it collects.
-    setFlagsFromString('--heap-growing-percent=25');
-    // Its work is spread thinly over much code, where these two cost more CPU than they save.
-    setFlagsFromString('--no-turbo-inlining --no-parallel-scavenge');
+    setFlagsFromString(COORDINATOR_V8_FLAGS.join(' '));
     const { coordinatorCommand } = await import('./coordinator/command.ts');
     await coordinatorCommand(flags, manifest.version);
   });

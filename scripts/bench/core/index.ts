@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { COORDINATOR_V8_FLAGS } from '../../../src/process/v8-flags.ts';
 import { CACHE } from '../../lab/layout.ts';
 import { exitStatus, interrupted } from '../../lab/processes.ts';
 
@@ -17,7 +18,7 @@ export async function benchCore(options: string[] = []): Promise<number> {
     bundle: true,
     platform: 'node',
   });
-  const flags = [HEAP_FLAG, '--expose-gc'];
+  const flags = [HEAP_FLAG, ...COORDINATOR_V8_FLAGS, '--expose-gc'];
   return exitStatus(
     spawn(process.execPath, [...flags, outfile, ...options], { stdio: 'inherit', signal: interrupted }),
   );
