@@ -166,10 +166,10 @@ export class Ledger {
     this.#excuse(without);
   }
 
-  /** Changes the last look by one workload, and gives that workload's charges. */
-  suppose(uid: string, isGone: boolean): readonly Charge[] {
+  /** As of the last look. */
+  chargesOf(uid: string): readonly Charge[] {
     const account = this.#accounts.get(uid);
-    return account ? this.#setExcused(account, isGone) : [];
+    return account ? allChargesOf(account) : [];
   }
 
   /** The open nodes that have come to offer more since the last call. */
@@ -261,16 +261,15 @@ export class Ledger {
   /** Only the difference from the last call is booked, since preemption asks about one more workload each time. */
   #excuse(uids: ReadonlySet<string>): void {
     for (const account of this.#excused) if (!uids.has(account.uid)) this.#setExcused(account, false);
-    for (const uid of uids) this.suppose(uid, true);
+    for (const uid of uids) {
+      const account = this.#accounts.get(uid);
+      if (account && !this.#excused.has(account)) this.#setExcused(account, true);
+    }
   }
 
-  #setExcused(account: Account, isExcused: boolean): readonly Charge[] {
-    if (this.#excused.has(account) === isExcused) return [];
+  #setExcused(account: Account, isExcused: boolean): void {
     this.#excused[isExcused ? 'add' : 'delete'](account);
-    const { fixed, assumed } = account;
-    const charges = assumed.length > 0 ? [...fixed, ...assumed] : fixed;
-    for (const { host, amounts } of charges) credit(host, amounts, isExcused ? 1 : -1);
-    return charges;
+    for (const { host, amounts } of allChargesOf(account)) credit(host, amounts, isExcused ? 1 : -1);
   }
 
   #book(charges: readonly Charge[], factor: number): void {
@@ -303,6 +302,10 @@ export class Ledger {
     this.#outdated.add(account);
     return account;
   }
+}
+
+function allChargesOf({ fixed, assumed }: Account): readonly Charge[] {
+  return assumed.length > 0 ? [...fixed, ...assumed] : fixed;
 }
 
 /** Keys in another order count as a difference, which only costs some work. */

@@ -1,44 +1,62 @@
 // Counts the room for a gang as nodes change one by one, where placing it anew would look at them all.
 import type { PodsToPlace } from '../model.ts';
-import { type Host, signatureOf } from './hosts.ts';
+import type { Charge } from './charges.ts';
+import { signatureOf, suits, withOnePod } from './hosts.ts';
 import { type Shape, unitAt } from './shape.ts';
 import type { Domain, Tree } from './tree.ts';
 
 /** It heeds the room of one set's pods alone, so a gang that has enough by it may still find no place. */
 export class Tally {
   readonly #tree: Tree;
-  readonly #roomOn: (node: Domain) => number;
+  readonly #pods: PodsToPlace;
+  readonly #needs: readonly { resource: string; amount: number }[];
+  /** Of each need, on the nodes that have changed. The ledger is left alone, and plain numbers are far quicker. */
+  readonly #free = new Map<Domain, number[]>();
   readonly #layers: Shape['layers'];
   /** The level of the domain that has to hold them all. */
   readonly #level: number;
-  readonly #count: number;
   /** For each domain, what its children can take together. */
   readonly #rooms = new Map<Domain, number>();
   #roomyDomains = 0;
 
   constructor(tree: Tree, pods: PodsToPlace, shape?: Shape) {
     this.#tree = tree;
-    this.#roomOn = tree.survey(pods);
+    this.#pods = pods;
+    this.#needs = [...withOnePod(pods.podSet.requests)].map(([resource, each]) => ({
+      resource,
+      amount: Number(each),
+    }));
     // A last slice that is not full fits where a whole one does not.
     this.#layers = shape && pods.count % unitAt(shape.layers, 0) === 0 ? shape.layers : [];
     this.#level = shape?.mode === 'required' ? shape.level : tree.root.level;
-    this.#count = pods.count;
-    this.#measure(tree.root);
+    this.#measure(tree.root, tree.survey(pods));
   }
 
   get hasRoom(): boolean {
     return this.#roomyDomains > 0;
   }
 
-  update(host: Host): void {
-    let domain = this.#tree.domainOf(host);
-    let more = domain ? this.#roomOn(domain) - (this.#rooms.get(domain) ?? 0) : 0;
+  credit(charge: Charge, sign: 1 | -1): void {
+    let domain = this.#tree.domainOf(charge.host);
+    let more = domain ? this.#roomAfter(domain, charge, sign) - (this.#rooms.get(domain) ?? 0) : 0;
     for (; domain && more !== 0; domain = domain.parent) more = this.#add(domain, more);
   }
 
-  #measure(domain: Domain): number {
-    let room = domain.host ? this.#roomOn(domain) : 0;
-    for (const child of domain.children) room += this.#measure(child);
+  #roomAfter(node: Domain, { host, amounts }: Charge, sign: 1 | -1): number {
+    let free = this.#free.get(node);
+    if (!free)
+      this.#free.set(node, (free = this.#needs.map(({ resource }) => Number(host.free.get(resource) ?? 0))));
+    let room = Infinity;
+    for (const [at, { resource, amount }] of this.#needs.entries()) {
+      const left = (free[at] = (free[at] ?? 0) + sign * Number(amounts.get(resource) ?? 0));
+      room = Math.min(room, Math.floor(left / amount));
+    }
+    return room > 0 && suits(host.node, this.#pods) ? room : 0;
+  }
+
+  #measure(domain: Domain, roomOn: (node: Domain) => number): number {
+    let room = domain.host ? roomOn(domain) : 0;
+    for (const child of domain.children) room += this.#measure(child, roomOn);
     return this.#add(domain, room);
   }
 
@@ -49,8 +67,8 @@ export class Tally {
     this.#rooms.set(domain, room + more);
     const before = room - (room % unit);
     const after = room + more - ((room + more) % unit);
-    if (domain.level === this.#level)
-      this.#roomyDomains += Number(after >= this.#count) - Number(before >= this.#count);
+    const { count } = this.#pods;
+    if (domain.level === this.#level) this.#roomyDomains += Number(after >= count) - Number(before >= count);
     return after - before;
   }
 }

@@ -135,6 +135,8 @@ describe("the placer's gauge", () => {
         if (!gone.delete(uid)) gone.add(uid);
         gauge.suppose(uid, gone.has(uid));
         assert.equal(gauge.mayFit(), 'placed' in placed.placer.place(sets, gone));
+        // A search does so now and then, which moves what the ledger has free.
+        if (pick % 3 === 0) gauged.placer.place(sets, gone);
       }
     };
     fc.assert(fc.property(anyUses, anySet, fc.array(fc.nat()), holds), RUNS);

@@ -51,12 +51,14 @@ function search(
       .filter(([account, amount]) => amount > account.spare || onNodes.includes(account.flavor))
       .map(([account]) => account);
     trial.take(leavers.map((stake) => ({ stake, reason: 'InClusterQueue' })));
-    if (leavers.length > 0 && trial.fits()) return trial.minimal();
+    const without = leavers.length > 0 && trial.mayFit() ? trial.minimal() : undefined;
+    if (without) return without;
 
     const contest: Contest = { world, ...bid, contested, spared, taken: trial.taken };
     for (const { mayBorrow, victims } of (world.fair ? approachesByShare : approachesByPriority)(contest)) {
       trial.mayBorrow = mayBorrow;
-      if (trial.takeUntilFit(victims)) return trial.minimal();
+      const room = trial.takeUntilFit(victims);
+      if (room) return room;
       trial.restore(trial.victims.slice(leavers.length));
     }
     return undefined;
@@ -106,31 +108,46 @@ class Trial {
     return this.#hasQuota() && this.#hasNodes();
   }
 
-  /** Placing is dear, so it is tried after 1, 2, 4, ... victims more. `minimal` puts back those too many. */
-  takeUntilFit(candidates: Iterable<Victim>): boolean {
+  mayFit(): boolean {
+    const { sets } = this.#bid;
+    if (this.#gauge?.mayFit() === false || !this.#hasQuota()) return false;
+    if (sets.length > 0) this.#gauge ??= this.#world.placer.gauge?.(sets, this.#offNodes());
+    return this.#gauge?.mayFit() ?? true;
+  }
+
+  /** Placing is dear, so it is tried after 1, 2, 4, ... victims more. */
+  takeUntilFit(candidates: Iterable<Victim>): Room | undefined {
     let [untried, stride] = [0, 1];
     for (const victim of candidates) {
       this.take([victim]);
-      if (!this.#mayFit() || ++untried < stride) continue;
-      if (this.#hasNodes()) return true;
+      if (!this.mayFit() || ++untried < stride) continue;
+      const room = this.minimal();
+      if (room) return room;
       [untried, stride] = [0, stride * 2];
     }
-    return untried > 0 && this.#hasNodes();
+    return untried > 0 ? this.minimal() : undefined;
   }
 
-  /** Puts back as many as can stay, preferring those taken last. It asks the placer only if the gauge misleads. */
-  minimal(): Room {
-    const victims = this.victims.reverse();
-    const reprieved = victims.filter((victim) => this.#putBack([victim], () => this.#mayFit()));
-    if (reprieved.length > 0 && !this.#hasNodes()) {
-      this.take(reprieved);
-      this.#reprieve(victims);
-    }
+  /**
+   * Puts back as many as can stay, preferring those taken last, or none if the pods have no nodes even so. Unless
+   * the gauge misleads, the placer is asked once, and hears only of those who have to go.
+   */
+  minimal(): Room | undefined {
+    const { victims } = this;
+    const latestFirst = victims.toReversed();
+    const reprieved = latestFirst.filter((victim) => this.#putBack([victim], () => this.mayFit()));
+    if (this.#hasNodes()) return this.room;
+
+    this.take(reprieved);
+    this.taken.clear();
+    for (const victim of victims) this.taken.set(victim.stake, victim);
+    if (reprieved.length === 0 || !this.#hasNodes()) return undefined;
+    this.#reprieve(latestFirst);
     return this.room;
   }
 
   #reprieve(victims: readonly Victim[]): void {
-    if (this.#putBack(victims, () => this.#mayFit() && this.#hasNodes()) || victims.length < 2) return;
+    if (this.#putBack(victims, () => this.mayFit() && this.#hasNodes()) || victims.length < 2) return;
     const half = victims.length >> 1;
     this.#reprieve(victims.slice(0, half));
     this.#reprieve(victims.slice(half));
@@ -148,13 +165,6 @@ class Trial {
     const { uid } = entry.demand;
     charge(queue, usage, 'planned', isGone ? -1n : 1n);
     if (this.#gauge && !this.#world.ledger.absent.has(uid)) this.#gauge.suppose(uid, isGone);
-  }
-
-  #mayFit(): boolean {
-    const { sets } = this.#bid;
-    if (this.#gauge?.mayFit() === false || !this.#hasQuota()) return false;
-    if (sets.length > 0) this.#gauge ??= this.#world.placer.gauge?.(sets, this.#offNodes());
-    return this.#gauge?.mayFit() ?? true;
   }
 
   #hasQuota(): boolean {
