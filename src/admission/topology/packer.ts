@@ -87,14 +87,16 @@ export class Packer {
     return false;
   }
 
+  /** Only a peak below the request is of use, so a resource that is plentiful costs no survey. */
   #notePeaks(requests: Amounts): void {
-    for (const resource of requests.keys()) {
+    for (const [resource, wanted] of requests) {
       let peak = 0n;
       for (const { host } of this.tree.root.children) {
         const amount = host?.node?.open ? host.free.get(resource) : undefined;
         if (amount && amount > peak) peak = amount;
+        if (peak >= wanted) break;
       }
-      this.#peaks.set(resource, peak);
+      if (peak < wanted) this.#peaks.set(resource, peak);
     }
   }
 
