@@ -84,10 +84,7 @@ describe('a module that fails as it starts', () => {
     mend();
     await pass(15);
     assert.deepEqual([await gauge(), hasPolicy()], ['0', false]);
-    await pass(15);
-    await eventually(async () => {
-      await pass(1);
-      assert.deepEqual([await gauge(), hasPolicy()], ['1', true]);
-    });
+    await pass(30);
+    await eventually(async () => assert.deepEqual([await gauge(), hasPolicy()], ['1', true]));
   });
 });

@@ -1,4 +1,5 @@
 import { isDisplaced } from '../../../admission/lifecycle/device-failure.ts';
+import { isOver, isReserved } from '../../../admission/lifecycle/standing.ts';
 import type { Workload } from '../../../api/kueue/kinds.ts';
 import { conditionOf, is, isActive, mayRun } from '../../../api/kueue/workload-state.ts';
 import { countsToRecord } from '../../../jobs/admitted-counts.ts';
@@ -262,10 +263,11 @@ export class JobKeeper {
   }
 }
 
-/** One that is evicted or deactivated is kept, since a new one would have forgotten that. */
+/** One that is out of line is kept, since a new one would have forgotten its backoff or its deactivation. */
 function seeksQuota(workload: Workload): boolean {
-  const isSetAside = is(workload, 'Evicted') || is(workload, 'Finished') || !isActive(workload);
-  return !isSetAside && !workload.metadata?.deletionTimestamp;
+  if (isOver(workload) || !isActive(workload)) return false;
+  // `Evicted` stays true once it is back in line.
+  return !is(workload, 'Evicted') || (!isReserved(workload) && is(workload, 'Requeued'));
 }
 
 /** The garbage collector leaves its children alone until others' finalizers are gone, and they go on making pods. */

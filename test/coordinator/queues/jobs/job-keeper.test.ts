@@ -113,16 +113,22 @@ describe('the keeper of jobs', () => {
     const kind = { ...batchJob, unreadable: () => ['spec.template: is not a pod template'] };
     const isHindered = { reason: 'FailedToQueue', message: 'spec.template: is not a pod template' };
 
-    it('deletes a Workload that waits or has quota', async () => {
-      for (const workload of [pending(batchJob, job), admission]) {
+    const stopped = withConditions({ ...admission, status: { conditions: [] } }, 'Evicted');
+
+    it('deletes a Workload that waits, waits again or has quota', async () => {
+      for (const workload of [pending(batchJob, job), withConditions(stopped, 'Requeued'), admission]) {
         const { writes, reconcile } = keeperOf(kind, [workload]);
         await assert.rejects(reconcile(job), isHindered);
         assert.deepEqual(writes, ['delete']);
       }
     });
 
-    it('keeps one that is evicted or deactivated', async () => {
-      for (const workload of [evicted, edited(admission, ({ spec }) => (spec.active = false))]) {
+    it('keeps one that is being evicted, backs off or is deactivated', async () => {
+      for (const workload of [
+        withConditions(evicted, 'Requeued'),
+        stopped,
+        edited(admission, ({ spec }) => (spec.active = false)),
+      ]) {
         const { writes, reconcile } = keeperOf(kind, [workload]);
         await assert.rejects(reconcile(job), isHindered);
         assert.deepEqual(writes, []);
