@@ -2,12 +2,13 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
 import { build } from 'esbuild';
-import { COORDINATOR_V8_FLAGS } from '../../../src/process/v8-flags.ts';
+import { COORDINATOR_V8_FLAGS, TIGHT_HEAP } from '../../../src/process/v8-flags.ts';
 import { CACHE } from '../../lab/layout.ts';
 import { exitStatus, interrupted } from '../../lab/processes.ts';
 
 /** As in the coordinator's Deployment. */
 const HEAP_FLAG = '--max-semi-space-size=4';
+const ROOMY = '--roomy-heap';
 
 /** The cases are bundled as the coordinator is, since tsx names each closure as it is made, which is slow. */
 export async function benchCore(options: string[] = []): Promise<number> {
@@ -18,8 +19,10 @@ export async function benchCore(options: string[] = []): Promise<number> {
     bundle: true,
     platform: 'node',
   });
-  const flags = [HEAP_FLAG, ...COORDINATOR_V8_FLAGS, '--expose-gc'];
+  const asDeployed = COORDINATOR_V8_FLAGS.filter((flag) => flag !== TIGHT_HEAP || !options.includes(ROOMY));
+  const flags = [HEAP_FLAG, ...asDeployed, '--expose-gc'];
+  const rest = options.filter((option) => option !== ROOMY);
   return exitStatus(
-    spawn(process.execPath, [...flags, outfile, ...options], { stdio: 'inherit', signal: interrupted }),
+    spawn(process.execPath, [...flags, outfile, ...rest], { stdio: 'inherit', signal: interrupted }),
   );
 }
