@@ -15,7 +15,13 @@ import {
   VOLUMES,
 } from '../../../src/kube/resources.ts';
 import { admin, given, merge, NAMESPACE, targetOf, useSettings } from '../../support/cluster.ts';
-import { conditionIn, givenKaiwoConfig, givenKaiwoJob, untilPhase } from '../../support/kaiwo.ts';
+import {
+  conditionIn,
+  givenKaiwoConfig,
+  givenKaiwoJob,
+  givenKaiwoService,
+  untilPhase,
+} from '../../support/kaiwo.ts';
 import { afterTest, cleanUp, runCache } from '../../support/kube-client.ts';
 import { soon } from '../../support/pods.ts';
 import { givenNamespace, givenQueue, jobIn, podSpec, unique, untilAdmitted } from '../../support/queues.ts';
@@ -204,6 +210,14 @@ async function onPressure() {
   await assertStays(JOBS, bystander);
 }
 
+async function idleService() {
+  const queue = await givenQueue(QUOTA);
+  await optIn(queue.namespace, { policy: 'Always', 'grace-period': '0s' });
+  const ended = await untilPhase(await givenKaiwoService(queue, 'unvisited', { gpus: 1 }), 'TERMINATED');
+  assert.equal(conditionIn(ended, 'WorkloadTerminatedEarly').reason, 'GpuUtilizationLow');
+  await untilRecord(ended, 'Preempted');
+}
+
 async function olderMonitor() {
   const queue = await givenQueue(QUOTA);
   await givenKaiwoConfig({
@@ -225,6 +239,6 @@ describe('holders of idle GPUs', function () {
   it('are ended on the terms that they gave, where that helps and loses no volume', async () => {
     await useSettings({ kaiwo: { idlePollSeconds: 1 } });
     await givenIdleNode();
-    await Promise.all([always(), onPressure(), olderMonitor()]);
+    await Promise.all([always(), onPressure(), idleService(), olderMonitor()]);
   });
 });
