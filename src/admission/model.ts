@@ -125,6 +125,7 @@ export const KEPT = 'kept/';
 
 /** A quick count of the room for some pods, as one workload at a time is supposed gone or back. */
 export interface Gauge {
+  /** Each call must change whether that workload is gone. */
   suppose(uid: string, isGone: boolean): void;
   /** Its yes may be wrong, but never its no. */
   mayFit(): boolean;

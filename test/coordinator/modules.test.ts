@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mock } from 'node:test';
 import pino from 'pino';
-import { SETTINGS } from '../../src/api/berth/names.ts';
+import { DEFAULT_NAMESPACE, SETTINGS } from '../../src/api/berth/names.ts';
 import { Metrics } from '../../src/coordinator/metrics.ts';
 import { Modules } from '../../src/coordinator/modules.ts';
 import { Runner } from '../../src/coordinator/runner.ts';
@@ -11,7 +11,6 @@ import { pauseClock } from '../support/clock.ts';
 import { eventually } from '../support/eventually.ts';
 import { afterTest, cleanUp } from '../support/kube-client.ts';
 
-const NAMESPACE = 'berth-system';
 const OFF = { enabled: false };
 const ONLY_FEATURES = { devices: OFF, queues: OFF, training: OFF, kaiwo: OFF };
 const RULE = {
@@ -45,7 +44,7 @@ function lead(client, metrics) {
     { client, log: pino({ level: 'silent' }), metrics },
     new AbortController().signal,
   );
-  const modules = new Modules(runner, NAMESPACE, () => {});
+  const modules = new Modules(runner, DEFAULT_NAMESPACE, () => {});
   afterTest(() => runner.stop().then(() => modules.stop()));
   runner.start();
 }
@@ -56,7 +55,11 @@ describe('a module that fails as it starts', () => {
   it('is reported, does nothing, and runs once it is tried again after 30 s', async () => {
     const [api, metrics, clock] = [new ServingApi(), new Metrics(), pauseClock()];
     const data = { [SETTINGS.key]: JSON.stringify(ONLY_FEATURES) };
-    api.put({ kind: 'ConfigMap', metadata: { name: SETTINGS.configMap, namespace: NAMESPACE }, data });
+    api.put({
+      kind: 'ConfigMap',
+      metadata: { name: SETTINGS.configMap, namespace: DEFAULT_NAMESPACE },
+      data,
+    });
     api.put(RULE);
     const hasPolicy = () =>
       api.all({ kind: 'NodePolicy' }).some(({ metadata }) => metadata.name.includes('mine'));

@@ -167,7 +167,7 @@ export class Ledger {
   }
 
   /** As of the last look. */
-  chargesOf(uid: string): readonly Charge[] {
+  chargedTo(uid: string): readonly Charge[] {
     const account = this.#accounts.get(uid);
     return account ? allChargesOf(account) : [];
   }

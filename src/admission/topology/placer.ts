@@ -73,7 +73,7 @@ export class TopologyPlacer implements Placer {
     const tallies = this.#talliesFor(sets.filter(({ count }) => count > 0));
     return {
       suppose: (uid, isGone) => {
-        for (const charge of this.ledger.chargesOf(uid))
+        for (const charge of this.ledger.chargedTo(uid))
           for (const each of tallies) each.credit(charge, isGone ? 1 : -1);
       },
       mayFit: () => tallies.every(({ hasRoom }) => hasRoom),

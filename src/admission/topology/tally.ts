@@ -1,4 +1,5 @@
 // Counts the room for a gang as nodes change one by one, where placing it anew would look at them all.
+import { getOrAdd } from '../core/maps.ts';
 import type { PodsToPlace } from '../model.ts';
 import type { Charge } from './charges.ts';
 import { signatureOf, suits, withOnePod } from './hosts.ts';
@@ -43,9 +44,9 @@ export class Tally {
   }
 
   #roomAfter(node: Domain, { host, amounts }: Charge, sign: 1 | -1): number {
-    let free = this.#free.get(node);
-    if (!free)
-      this.#free.set(node, (free = this.#needs.map(({ resource }) => Number(host.free.get(resource) ?? 0))));
+    const free = getOrAdd(this.#free, node, () =>
+      this.#needs.map(({ resource }) => Number(host.free.get(resource) ?? 0)),
+    );
     let room = Infinity;
     for (const [at, { resource, amount }] of this.#needs.entries()) {
       const left = (free[at] = (free[at] ?? 0) + sign * Number(amounts.get(resource) ?? 0));
